@@ -1,0 +1,1 @@
+"""screenbot learns to play a desktop game from its pixels."""

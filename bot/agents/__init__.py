@@ -1,0 +1,1 @@
+"""Policies and learning rules. Nothing here sees an environment."""

@@ -1,0 +1,1 @@
+"""What every layer shares: action heads, segments, interfaces, the clock and errors. No torch."""

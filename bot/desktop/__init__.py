@@ -1,0 +1,1 @@
+"""Windows, capture, input, listening and private displays."""

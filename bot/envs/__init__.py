@@ -1,0 +1,1 @@
+"""Profiles, and the desktop, Gymnasium and socket environments. No torch."""

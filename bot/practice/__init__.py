@@ -1,0 +1,1 @@
+"""Small bundled games, each a simulation with an expert."""

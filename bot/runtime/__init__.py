@@ -1,0 +1,1 @@
+"""The actor, the learner, the links between them and the watchdog over both."""

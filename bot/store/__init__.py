@@ -1,0 +1,1 @@
+"""Checkpoints, recordings and metrics."""

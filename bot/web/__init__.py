@@ -1,0 +1,1 @@
+"""The local pages for calibrating a game and watching a run."""
