@@ -1,0 +1,25 @@
+"""Keeping a folder to one writer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.core.errors import UserError
+
+LOCK_NAME = ".screenbot.lock"
+
+
+@contextmanager
+def lock_folder(folder: Path) -> Iterator[None]:
+    """The lock is the operating system's, so it dies with its holder."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK_NAME, timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"{folder} is in use by another screenbot. Stop that one, or choose another folder.") from None
+    try:
+        yield
+    finally:
+        lock.release()
