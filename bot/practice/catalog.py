@@ -3,15 +3,29 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pettingzoo import ParallelEnv
+
 from bot.core.errors import UserError, suggest
 from bot.core.game import GameEnv
 from bot.core.options import Options, parse_options
+from bot.practice.beacon import Beacon
 from bot.practice.catch import Catch
+from bot.practice.gallery import Gallery
+from bot.practice.jumper import Jumper
+from bot.practice.pong import Pong
 from bot.practice.reaction import Reaction
 from bot.practice.rules import PracticeGame
 from bot.practice.simulation import Simulation
+from bot.practice.two_player import TwoPlayerPong
 
-_GAMES: dict[str, type[PracticeGame]] = {"catch": Catch, "reaction": Reaction}
+_GAMES: dict[str, type[PracticeGame]] = {
+    "catch": Catch,
+    "reaction": Reaction,
+    "gallery": Gallery,
+    "beacon": Beacon,
+    "jumper": Jumper,
+    "pong": Pong,
+}
 NAMES = tuple(_GAMES)
 
 
@@ -25,3 +39,10 @@ def find_game(name: str, options: Mapping[str, Any]) -> tuple[type[PracticeGame]
 
 def make_practice(name: str, options: Mapping[str, Any]) -> GameEnv:
     return Simulation(*find_game(name, options))
+
+
+def make_two_player(name: str, options: Mapping[str, Any]) -> ParallelEnv:
+    game_type, checked = find_game(name, options)
+    if game_type is not Pong:
+        raise UserError(f"The practice game {name!r} has one player. Only 'pong' has an opponent.")
+    return TwoPlayerPong(checked)

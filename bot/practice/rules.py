@@ -29,6 +29,7 @@ class PracticeGame(ABC):
     rate: ClassVar[int]  # steps a second in a window
     instructions: ClassVar[str]
     time_limit: ClassVar[int | None] = None  # in steps, for games that need not end by themselves
+    score_is_return: ClassVar[bool] = True  # otherwise a window shows the return too, for its profile to read
     view = View()
 
     def __init__(self, options: Any, rng: np.random.Generator) -> None:
