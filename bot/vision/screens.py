@@ -1,0 +1,92 @@
+"""Recognising a screen by how its rectangle looks, from a few hundred of its pixels."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from bot.core.pixels import Image
+from bot.vision.ink import distance, grow, main_colors
+from bot.vision.samples import check_crops
+
+TOLERANCE = 20  # of each channel
+PROBES = 64  # in each group
+
+
+class ScreenMatcher:
+    """Matches a crop that looks like any one example, or that shows what they all share."""
+
+    def __init__(self, crops: Sequence[Image]) -> None:
+        check_crops(crops)
+        probes = _Probes()
+        for crop in crops:
+            probes.add_look([crop], np.ones(crop.shape[:2], bool))
+        _add_shared_look(probes, crops)
+        self._rows, self._columns = np.concatenate(probes.places, axis=1)
+        self._low, self._high = np.concatenate(probes.ranges, axis=1)[:, None]
+        self._starts = np.cumsum([0] + [places.shape[1] for places in probes.places[:-1]])
+        self._looks = probes.looks
+
+    def matches(self, crop: Image) -> bool:
+        pixels = crop.view(np.uint32)[self._rows, self._columns, 0].view(np.uint8).reshape(1, -1, 4)
+        hits = np.add.reduceat(cv2.inRange(pixels, self._low, self._high)[0] & 1, self._starts, dtype=int).tolist()
+        return any(all(least <= hits[group] <= most for group, least, most in look) for look in self._looks)
+
+
+class _Probes:
+    """Groups of pixels, each with the range that it should be in. A look holds if all its groups do.
+
+    Each colour has a group of its own, so a few letters weigh as much as all the black around them.
+    """
+
+    def __init__(self) -> None:
+        self.places: list[np.ndarray] = []
+        self.ranges: list[np.ndarray] = []
+        self.looks: list[list[tuple[int, float, float]]] = []
+
+    def add_look(self, crops: Sequence[Image], steady: np.ndarray) -> None:
+        # A rescaled window has softer edges.
+        versions = np.stack([*crops, *(cv2.GaussianBlur(crop, (3, 3), 0.7) for crop in crops)])
+        low, high = versions.min(axis=0), versions.max(axis=0)
+        colors = main_colors([crops[0][steady]], 4)
+        nearest = np.argmin([distance(crops[0], color) for color in colors], axis=0)
+        figure = steady & (nearest != 0)
+        self.looks.append([])
+        self.add_group(steady, low, high, 0.8, 1, 2 * PROBES)
+        self.add_group(steady & grow(figure, 2) & ~figure, low, high, 0.75, 1)
+        self.add_group(figure, low, high, 0.75, 1)
+        for index in range(1, len(colors)):
+            part = steady & (nearest == index)
+            # A small patch of its own colour is more likely a passing sprite than the screen's mark.
+            if part.sum() > 0.3 * figure.sum() or part.any(axis=0).mean() > 0.25:
+                self.add_group(part, low, high, 0.65, 1)
+
+    def add_group(
+        self, mask: np.ndarray, low: np.ndarray, high: np.ndarray, least: float, most: float, limit: int = PROBES
+    ) -> None:
+        columns, rows = np.nonzero(mask.T)
+        count = min(limit, len(rows))
+        if not count:
+            return
+        # Evenly from left to right, and jittered so as not to fall in step with a pattern.
+        chosen = ((np.arange(count) + np.random.default_rng(0).random(count)) * len(rows) / count).astype(int)
+        rows, columns = rows[chosen], columns[chosen]
+        ranges = np.stack([low[rows, columns].astype(int) - TOLERANCE, high[rows, columns].astype(int) + TOLERANCE])
+        ranges[:, :, 3] = [[0], [255]]
+        self.looks[-1].append((len(self.places), least * count, most * count))
+        self.places.append(np.stack([rows, columns]))
+        self.ranges.append(ranges.clip(0, 255).astype(np.uint8))
+
+
+def _add_shared_look(probes: _Probes, crops: Sequence[Image]) -> None:
+    """For text over a changing background: what stays must be there, and must stand out from the rest."""
+    steady = np.ptp(np.stack(crops), axis=0)[..., :3].max(axis=2) <= TOLERANCE // 2
+    if steady.sum() < 12 or steady.mean() > 0.85:
+        return
+    color = main_colors([crops[0][steady]], 1)[0]
+    unlike = ~steady & np.all([distance(crop, color) > 2 * TOLERANCE for crop in crops], axis=0)
+    if unlike.sum() < 0.3 * (~steady).sum():  # variants on one background, which alone is no match
+        return
+    probes.add_look(crops, steady)
+    flat = np.broadcast_to([*color, 0], crops[0].shape)
+    probes.add_group(unlike, flat, flat, 0, 0.5)
