@@ -1,0 +1,133 @@
+"""Windows and input on an X display."""
+
+import contextlib
+import functools
+import os
+import select
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from Xlib import X
+from Xlib.protocol.event import ClientMessage
+
+from bot.core.errors import Cause, GameStopped
+from bot.desktop.backend import Placement, WindowInfo
+from bot.desktop.events import InputEvent
+from bot.desktop.x11.connection import CONNECTION_ERRORS, connect, disconnect
+from bot.desktop.x11.keycodes import BUTTONS, KEYCODES
+from bot.desktop.x11.listener import Listener
+from bot.desktop.x11.window_tree import WindowTree
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_FROM_PAGER = 2  # window managers obey a pager's request for the focus, and may refuse an application's
+
+
+def _needs_server(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    @functools.wraps(method)
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        try:
+            return method(*args, **kwargs)
+        except CONNECTION_ERRORS as problem:
+            raise GameStopped(Cause.DISPLAY_GONE, "the connection to it was lost") from problem
+
+    return call
+
+
+class X11Desktop:
+    @_needs_server
+    def __init__(self, display: str | None) -> None:
+        self._name = display or os.environ.get("DISPLAY", "")
+        self.display: str | None = self._name
+        self._connection = connect(self._name)
+        self._tree = WindowTree(self._connection)
+        self._tree.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
+        self._screen_changes = 0
+        self._watched: int | None = None
+        self._placement: Placement | None = None
+        self._listener: Listener | None = None
+
+    @_needs_server
+    def windows(self) -> list[WindowInfo]:
+        return self._tree.applications()
+
+    @_needs_server
+    def placement(self, window: int) -> Placement | None:
+        """The last answer stands until an event says that something has changed."""
+        changed = self._take_events()
+        if window != self._watched:
+            self._watched, changed = window, True
+            mask = X.StructureNotifyMask | X.FocusChangeMask | X.EnterWindowMask | X.LeaveWindowMask
+            self._tree.window(window).change_attributes(event_mask=mask)
+        # No event tells us when the focus passes between two other windows.
+        if changed or self._placement is None or self._placement.focus_holder is not None:
+            self._placement = self._tree.placement(self._tree.window(window))
+        return self._placement
+
+    def screen_layout(self) -> object:
+        return self._screen_changes
+
+    @_needs_server
+    def focus(self, window: int) -> None:
+        target = self._tree.window(window)
+        if self._tree.has_manager() and not self._tree.bypasses_manager(target):
+            request = ClientMessage(
+                window=target,
+                client_type=self._connection.get_atom("_NET_ACTIVE_WINDOW"),
+                data=(32, [_FROM_PAGER, X.CurrentTime, 0, 0, 0]),
+            )
+            self._tree.root.send_event(request, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+        else:
+            target.configure(stack_mode=X.Above)
+            target.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+        self._connection.sync()
+
+    @_needs_server
+    def send_key(self, key: str, down: bool) -> None:
+        if key in BUTTONS:
+            self._send(X.ButtonPress if down else X.ButtonRelease, BUTTONS[key])
+        else:
+            self._send(X.KeyPress if down else X.KeyRelease, KEYCODES[key])
+
+    @_needs_server
+    def move_pointer(self, x: int, y: int) -> None:
+        self._send(X.MotionNotify, False, x, y)
+
+    @_needs_server
+    def nudge_pointer(self, dx: int, dy: int) -> None:
+        self._send(X.MotionNotify, True, dx, dy)
+
+    @_needs_server
+    def pointer(self) -> tuple[int, int]:
+        reply = self._tree.root.query_pointer()
+        return reply.root_x, reply.root_y
+
+    @_needs_server
+    def listen(self, callback: Callable[[InputEvent], None]) -> None:
+        self._connection.sync()
+        own_client = self._connection.display.info.resource_id_base
+        self._listener = Listener(self._name, own_client, lambda: self._watched, callback)
+
+    def close(self) -> None:
+        with contextlib.suppress(*CONNECTION_ERRORS):
+            self._connection.sync()  # the server may drop what a closed connection still holds
+        if self._listener:
+            self._listener.close()
+        disconnect(self._connection)
+
+    def _send(self, kind: int, detail: int, x: int = 0, y: int = 0) -> None:
+        self._connection.xtest_fake_input(kind, detail, x=x, y=y)
+        if self._listener:
+            self._connection.no_operation()  # tells the listener where the effects of our input end
+        self._connection.flush()
+
+    def _take_events(self) -> bool:
+        protocol = self._connection.display
+        # Asking python-xlib costs several times more than looking for ourselves.
+        if not (protocol.event_queue or protocol.socket_error or select.select([protocol.socket], [], [], 0)[0]):
+            return False
+        while self._connection.pending_events():
+            event = self._connection.next_event()
+            if event.type == X.ConfigureNotify and event.window == self._tree.root:
+                self._screen_changes += 1
+        return True
