@@ -17,12 +17,21 @@ MAX_PIXELS = 40_000_000  # an 8K screen has 33 million
 
 def load_image(path: Path) -> Image:
     """A PNG, JPEG or BMP file of any depth. Transparency is ignored, as it is in a captured frame."""
-    too_big = UserError(f"{path} is over the limit of {MAX_PIXELS // 10**6} million pixels. Use a screenshot.")
+    return _open(path, str(path))
+
+
+def decode_image(data: bytes, name: str) -> Image:
+    """As `load_image`, for a file that is already in memory. `name` is for errors."""
+    return _open(BytesIO(data), name)
+
+
+def _open(file: Path | BytesIO, name: str) -> Image:
+    too_big = UserError(f"{name} is over the limit of {MAX_PIXELS // 10**6} million pixels. Use a screenshot.")
     try:
         # Pillow, unlike OpenCV, tells the size before it decodes, and prints nothing about a damaged file.
         with (
             warnings.catch_warnings(action="ignore"),
-            PIL.Image.open(path, formats=("PNG", "JPEG", "BMP")) as picture,
+            PIL.Image.open(file, formats=("PNG", "JPEG", "BMP")) as picture,
         ):
             if picture.width * picture.height > MAX_PIXELS:
                 raise too_big
@@ -33,8 +42,8 @@ def load_image(path: Path) -> Image:
         raise too_big from None
     except (OSError, SyntaxError, ValueError) as error:
         if isinstance(error, OSError) and error.strerror:
-            raise UserError(f"{path} cannot be read: {error.strerror}. Check the image's path.") from error
-        raise UserError(f"{path} is damaged, or is not a PNG, JPEG or BMP image. Save it again as PNG.") from error
+            raise UserError(f"{name} cannot be read: {error.strerror}. Check the image's path.") from error
+        raise UserError(f"{name} is damaged, or is not a PNG, JPEG or BMP image. Save it again as PNG.") from error
 
 
 def encode_png(image: Image) -> bytes:

@@ -1,0 +1,114 @@
+"""A game's profile, ready to read frames."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from bot.core.errors import UserError
+from bot.core.pixels import Image, Rect
+from bot.core.spec import ChoiceHead, GameSpec, Head, PointerHead
+from bot.core.tick import Readings
+from bot.envs.profile_format import PLAYING, SCORE, ActionTable, ProfileFile, ReaderTable
+from bot.vision.bars import BarReader
+from bot.vision.counts import CountReader
+from bot.vision.images import decode_image
+from bot.vision.numbers import NumberReader
+from bot.vision.samples import SampleError
+from bot.vision.screens import ScreenMatcher
+from bot.vision.view import View
+
+Size = tuple[int, int]
+
+
+class Reader(Protocol):
+    def read(self, crop: Image) -> float | None: ...
+
+
+_READERS: dict[str, Callable[[Any], Reader]] = {"number": NumberReader, "count": CountReader, "bar": BarReader}
+
+
+class Profile:
+    """`files` holds game.toml and the images by the names it gives them, so that a profile can travel.
+
+    `folder` is None for one that has travelled, whose code must not be run.
+    """
+
+    def __init__(self, tables: ProfileFile, files: Mapping[str, bytes], source: str, folder: Path | None) -> None:
+        self.tables = tables
+        self.files = dict(files)
+        self.source = source
+        self.folder = folder
+        region = tables.window.region
+        self.size: Size | None = tables.window.size or ((region.width, region.height) if region else None)
+        if self.size:
+            self.check_fits(self.size)
+        self.readers = {name: self._learn_reader(name, table) for name, table in tables.readers.items()}
+        self._matchers = {
+            name: ScreenMatcher([self._crop(image, table.rect, f"screens.{name}.images") for image in table.images])
+            for name, table in sorted(tables.screens.items(), key=lambda item: item[0] == PLAYING)
+        }
+
+    @property
+    def gives_reward(self) -> bool:
+        return any(term.weight for term in self.tables.reward) if self.tables.reward else SCORE in self.readers
+
+    def check_fits(self, size: Size) -> None:
+        for key, rect in self.tables.rectangles().items():
+            if not rect.fits(*size):
+                raise UserError(
+                    f"{self.source}: {key}: {list(rect)} reaches outside the {size[0]}x{size[1]} window. "
+                    "A rectangle is [x, y, width, height], from the window's top left corner."
+                )
+
+    def screen_of(self, frame: Image) -> str | None:
+        for name, matcher in self._matchers.items():
+            if matcher.matches(self.tables.screens[name].rect.cut(frame)):
+                return name
+        return None
+
+    def read(self, frame: Image) -> Readings:
+        return {name: reader.read(self.tables.readers[name].rect.cut(frame)) for name, reader in self.readers.items()}
+
+    def view(self, size: Size) -> View:
+        table = self.tables.view
+        return View(table.crop or Rect(0, 0, *size), table.size, table.color, table.rotate)
+
+    def game_spec(self, size: Size | None = None) -> GameSpec:
+        """Until the window's size is known, a pointer's area is taken to be the whole view."""
+        view = self.tables.view
+        size = size or self.size
+        crop = view.crop or (Rect(0, 0, *size) if size else None)
+        heads = tuple(self._head(name, table, crop) for name, table in self.tables.actions.items())
+        return GameSpec((3 if view.color else 1, view.size[1], view.size[0]), view.stack, heads)
+
+    def _head(self, name: str, table: ActionTable, crop: Rect | None) -> Head:
+        if table.keys:
+            return ChoiceHead(name, tuple("+".join(choice) or "none" for choice in table.keys))
+        if table.point is None:
+            return ChoiceHead(name, tuple(f"{dx},{dy}" for dx, dy in table.nudge or []))
+        x, y, width, height = table.point
+        crop = crop or table.point
+        area = ((x - crop.x) / crop.width, (y - crop.y) / crop.height, width / crop.width, height / crop.height)
+        return PointerHead(name, *table.grid, area, self.tables.view.rotate)
+
+    def _learn_reader(self, name: str, table: ReaderTable) -> Reader:
+        key = f"readers.{name}.samples"
+        samples = [(self._crop(image, table.rect, key), label) for image, label in table.samples.items()]
+        try:
+            return _READERS[table.kind](samples)
+        except SampleError as error:
+            raise UserError(f"{self.source}: {key}: {list(table.samples)[error.index]}: {error}") from error
+        except UserError as error:
+            raise UserError(f"{self.source}: {key}: {error}") from error
+
+    def _crop(self, name: str, rect: Rect, key: str) -> Image:
+        image = decode_image(self.files.get(name, b""), f"{self.source}: {key}: {name}")
+        size = (image.shape[1], image.shape[0])
+        if size == (rect.width, rect.height):
+            return image
+        if rect.fits(*size) and self.size in (None, size):
+            return rect.cut(image)
+        raise UserError(
+            f"{self.source}: {key}: {name} is {size[0]}x{size[1]}, which is neither the rectangle "
+            f"({rect.width}x{rect.height}) nor a whole window that holds it."
+        )

@@ -1,0 +1,252 @@
+"""The tables and keys of game.toml, and the rules that tie them together."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from bot.core.errors import UserError, suggest
+from bot.core.keys import key_name, keys_to_type
+from bot.core.options import Options
+from bot.core.pixels import Rect
+
+FORMAT = 1
+PLAYING = "playing"
+SCORE = "score"
+MAX_GRID_CELLS = 128 * 128
+
+
+def _key(text: Any) -> str:
+    try:
+        return key_name(str(text))
+    except UserError as error:
+        raise ValueError(str(error)) from error
+
+
+def _typable(text: str) -> str:
+    try:
+        for character in text:
+            keys_to_type(character)
+    except UserError as error:
+        raise ValueError(str(error)) from error
+    return text
+
+
+def _rect(values: list[int]) -> Rect:
+    if len(values) != 4 or min(values[2:]) <= 0:
+        raise ValueError(f"a rectangle is [x, y, width, height] with a positive size, not {values}.")
+    return Rect(*values)
+
+
+def _exactly_one(table: Options, *names: str) -> None:
+    given = [name for name in names if getattr(table, name) is not None]
+    if len(given) != 1:
+        raise ValueError(
+            f"give exactly one of {', '.join(names)}" + (f", not {' and '.join(given)}." if given else ".")
+        )
+
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+FalseIsOff = BeforeValidator(lambda value: None if value is False else value)
+Key = Annotated[str, BeforeValidator(_key)]
+Box = Annotated[
+    Rect, BeforeValidator(lambda v: _rect(v) if isinstance(v, list) and all(type(n) is int for n in v) else v)
+]
+Point = tuple[NonNegativeInt, NonNegativeInt]
+ViewSide = Annotated[int, Field(ge=16, le=512)]
+
+
+class WindowTable(Options):
+    title: Annotated[str, Field(min_length=1)] | None = None
+    window_class: str | None = Field(None, alias="class")
+    region: Box | None = None
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    launch: Annotated[list[str], OneOrMore] = []
+    cwd: str | None = None
+    env: dict[str, Annotated[str, BeforeValidator(str)]] = {}
+    capture: Annotated[Literal["mss", "dxcam"], AnyCase] = "mss"
+
+    @model_validator(mode="after")
+    def _names_a_window(self) -> Self:
+        if not (self.title or self.window_class or self.region):
+            raise ValueError("give a title, a class or a region.")
+        return self
+
+
+class ViewTable(Options):
+    rate: float = Field(15, gt=0, le=1000)
+    settle: bool = False
+    crop: Box | None = None
+    size: tuple[ViewSide, ViewSide] = (84, 84)
+    color: bool = False
+    rotate: Literal[0, 90, 180, 270] = 0
+    stack: int = Field(4, ge=1, le=16)
+
+
+class ActionTable(Options):
+    keys: Annotated[list[Annotated[list[Key], OneOrMore]], Field(min_length=1)] | None = None
+    mode: Annotated[Literal["hold", "tap"], AnyCase] = "hold"
+    press_ms: PositiveFloat = 40
+    point: Box | None = None
+    grid: tuple[PositiveInt, PositiveInt] = (16, 12)
+    click: Annotated[Literal["left", "middle", "right"], AnyCase] | None = None
+    nudge: Annotated[list[tuple[int, int]], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        _exactly_one(self, "keys", "point", "nudge")
+        if self.point is None and (stray := {"grid", "click"} & self.model_fields_set):
+            raise ValueError(f"{stray.pop()} goes only with point.")
+        if self.grid[0] * self.grid[1] > MAX_GRID_CELLS:
+            raise ValueError(f"grid has more than the limit of {MAX_GRID_CELLS} cells.")
+        return self
+
+    @property
+    def key_names(self) -> set[str]:
+        return {key for choice in self.keys or [] for key in choice} | (
+            {f"mouse_{self.click}"} if self.click else set()
+        )
+
+
+class ReaderTable(Options):
+    kind: Annotated[Literal["number", "count", "bar"], AnyCase] = "number"
+    rect: Box
+    samples: dict[str, int | float | str] = Field(min_length=1)
+
+
+class MacroStep(Options):
+    key: Annotated[list[Key], OneOrMore] | None = None  # several are pressed together
+    type: Annotated[str, AfterValidator(_typable)] | None = None
+    click: Point | None = None
+    drag: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] | None = None  # from x, y to x, y
+    wait: Annotated[float, Field(ge=0)] | None = None
+    wait_for: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flatten_drag(cls, step: Any) -> Any:
+        drag = step.get("drag") if isinstance(step, dict) else None
+        if isinstance(drag, list) and drag and all(isinstance(point, list) for point in drag):
+            return step | {"drag": [number for point in drag for number in point]}
+        return step
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        _exactly_one(self, "key", "type", "click", "drag", "wait", "wait_for")
+        return self
+
+
+class ScreenTable(Options):
+    rect: Box
+    images: Annotated[list[str], OneOrMore, Field(min_length=1)]
+    ends_episode: bool = False
+    do: list[MacroStep] = []
+
+    @property
+    def stops_play(self) -> bool:
+        return self.ends_episode or bool(self.do)
+
+
+class EndWhen(Options):
+    reader: str
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @model_validator(mode="after")
+    def _has_one_bound(self) -> Self:
+        _exactly_one(self, "at_most", "at_least")
+        return self
+
+    def holds(self, value: float | None) -> bool:
+        if value is None:
+            return False
+        return value <= self.at_most if self.at_most is not None else value >= (self.at_least or 0)
+
+
+class EpisodeTable(Options):
+    max_steps: PositiveInt | None = None
+    end_when: EndWhen | None = None
+    ends_on_score_reset: bool = False
+    restart: list[MacroStep] = []
+
+
+class RewardTable(Options):
+    reader: str | None = None
+    screen: str | None = None
+    step: Literal[True] | None = None
+    call: str | None = None
+    weight: float = 1.0
+    clip: PositiveFloat | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        _exactly_one(self, "reader", "screen", "step", "call")
+        return self
+
+
+class WatchdogTable(Options):
+    frozen_seconds: Annotated[PositiveFloat | None, FalseIsOff] = 10
+    no_reward_seconds: Annotated[PositiveFloat | None, FalseIsOff] = 120
+    lost_steps: Annotated[PositiveInt | None, FalseIsOff] = 150
+    focus_seconds: Annotated[PositiveFloat | None, FalseIsOff] = 60
+    recover: bool = True
+    attempts: PositiveInt = 5
+
+    @property
+    def hang_seconds(self) -> float:
+        """How long anything may fail to answer. This rule has no off switch."""
+        return max(self.frozen_seconds or 10, 2)
+
+
+class ProfileFile(Options):
+    format: Literal[1]
+    window: WindowTable
+    view: ViewTable = ViewTable()
+    actions: dict[str, ActionTable] = Field(min_length=1)
+    readers: dict[str, ReaderTable] = {}
+    screens: dict[str, ScreenTable] = {}
+    episode: EpisodeTable = EpisodeTable()
+    reward: list[RewardTable] = []
+    watchdog: WatchdogTable = WatchdogTable()
+    train: dict[str, Any] = {}
+
+    def macro_steps(self) -> dict[str, MacroStep]:
+        """Every step of every macro, by its key in the file."""
+        macros = {f"screens.{name}.do": screen.do for name, screen in self.screens.items()}
+        macros["episode.restart"] = self.episode.restart
+        return {f"{key}[{index}]": step for key, steps in macros.items() for index, step in enumerate(steps)}
+
+    def rectangles(self) -> dict[str, Rect]:
+        """Every place in the window that the file names, by its key."""
+        found = {"view.crop": self.view.crop}
+        found |= {f"actions.{name}.point": action.point for name, action in self.actions.items()}
+        found |= {f"readers.{name}.rect": reader.rect for name, reader in self.readers.items()}
+        found |= {f"screens.{name}.rect": screen.rect for name, screen in self.screens.items()}
+        for key, step in self.macro_steps().items():
+            if step.click:
+                found[f"{key}.click"] = Rect(*step.click, 1, 1)
+            if step.drag:
+                found[f"{key}.drag"] = Rect(max(step.drag[::2]), max(step.drag[1::2]), 1, 1)
+        return {key: rect for key, rect in found.items() if rect}
+
+    def key_names(self) -> set[str]:
+        """Every key and button that the bot may press."""
+        names = set().union(*(action.key_names for action in self.actions.values()))
+        for step in self.macro_steps().values():
+            names.update(step.key or [], *map(keys_to_type, step.type or ""))
+            if step.click or step.drag:
+                names.add("mouse_left")
+        return names
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        readers = {f"reward[{index}].reader": term.reader for index, term in enumerate(self.reward)}
+        readers["episode.end_when.reader"] = self.episode.end_when.reader if self.episode.end_when else None
+        readers["episode.ends_on_score_reset"] = SCORE if self.episode.ends_on_score_reset else None
+        screens = {f"reward[{index}].screen": term.screen for index, term in enumerate(self.reward)}
+        screens |= {f"{key}.wait_for": step.wait_for for key, step in self.macro_steps().items()}
+        for kind, uses, known in (("reader", readers, list(self.readers)), ("screen", screens, list(self.screens))):
+            for key, name in uses.items():
+                if name is not None and name not in known:
+                    raise ValueError(f"{key}: there is no {kind} called {name!r}. {suggest(name, known)}")
+        return self

@@ -1,0 +1,86 @@
+"""The watchdog's rules that need only the frames. Live play and replay share them."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.core.errors import Cause, GameStopped
+from bot.core.tick import Tick
+from bot.envs.profile_format import PLAYING, ProfileFile
+
+_BRIGHTEST_BLACK = 8
+
+
+class StallWatch:
+    def __init__(self, tables: ProfileFile) -> None:
+        self._rules = tables.watchdog
+        self._screens = tables.screens
+        self._previous: tuple[Tick, NDArray[np.uint8]] | None = None
+        self._changed_at = self._lit_at = self._rewarded_at = self._began_at = 0.0
+        self._lost_steps = 0
+        self._has_seen_a_screen = False
+        # The newest frame may turn out to be part of a stall, so it is not learnt from yet.
+        self.suspect = False
+
+    def check(self, tick: Tick, view_frame: NDArray[np.uint8]) -> GameStopped | None:
+        """The stall that this frame completes, if any. Every count starts again after one, and after a break."""
+        if self._previous is None or tick.cue in ("resume", "reset"):
+            self._restart(tick)
+        rules = self._rules
+        still, black = self._is_still(tick, view_frame), _is_black(tick, view_frame)
+        self._previous = (tick, view_frame)
+        # A menu may well be still. It is for its macro to get through in time.
+        in_macro = tick.cue == "macro" or (tick.screen is not None and bool(self._screens[tick.screen].do))
+        lost = PLAYING in self._screens and tick.screen is None and not in_macro
+        self._has_seen_a_screen |= tick.screen is not None
+        self._lost_steps = self._lost_steps + 1 if lost else 0
+        if in_macro or not still:
+            self._changed_at = tick.seconds
+        if in_macro or not black:
+            self._lit_at = tick.seconds
+        if tick.reward > 0:
+            self._rewarded_at = tick.game_seconds
+        unrewarded = tick.game_seconds - self._rewarded_at
+        self.suspect = bool(
+            (rules.frozen_seconds and (still or black))
+            or (rules.lost_steps and lost)
+            or (rules.no_reward_seconds and unrewarded > rules.no_reward_seconds / 2)
+        )
+        stall = self._diagnose(tick, black, unrewarded)
+        if stall:
+            self._restart(tick)
+        return stall
+
+    def _diagnose(self, tick: Tick, black: bool, unrewarded: float) -> GameStopped | None:
+        rules = self._rules
+        loading = not self._has_seen_a_screen and tick.seconds - self._began_at < rules.hang_seconds
+        lost = rules.lost_steps and self._lost_steps >= rules.lost_steps and not loading
+        frozen = rules.frozen_seconds and tick.seconds - self._changed_at >= rules.frozen_seconds
+        dark = rules.frozen_seconds and tick.seconds - self._lit_at >= rules.frozen_seconds
+        if black and (dark or frozen or lost):
+            return GameStopped(Cause.BLACK, "the window shows nothing but black")
+        if lost or (frozen and rules.lost_steps and self._lost_steps):
+            return GameStopped(Cause.UNKNOWN_SCREEN, f"no known screen for {self._lost_steps} steps")
+        if frozen:
+            return GameStopped(Cause.FROZEN, f"nothing has moved for {rules.frozen_seconds:g} seconds")
+        if rules.no_reward_seconds and unrewarded >= rules.no_reward_seconds:
+            return GameStopped(Cause.NO_REWARD, f"nothing earned in {rules.no_reward_seconds:g} seconds")
+        return None
+
+    def _restart(self, tick: Tick) -> None:
+        self._changed_at = self._lit_at = self._began_at = tick.seconds
+        self._rewarded_at = tick.game_seconds
+        self._lost_steps = 0
+
+    def _is_still(self, tick: Tick, view_frame: NDArray[np.uint8]) -> bool:
+        if self._previous is None:
+            return True
+        # The small view settles it on most ticks, which spares comparing the whole window.
+        previous, previous_view = self._previous
+        return np.array_equal(view_frame, previous_view) and cv2.norm(tick.frame, previous.frame, cv2.NORM_INF) == 0
+
+
+def _is_black(tick: Tick, view_frame: NDArray[np.uint8]) -> bool:
+    if view_frame.max() > _BRIGHTEST_BLACK:
+        return False
+    return bool(cv2.cvtColor(tick.frame, cv2.COLOR_BGRA2GRAY).max() <= _BRIGHTEST_BLACK)
