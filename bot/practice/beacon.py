@@ -16,6 +16,7 @@ GRID, SIZE = 32, 84
 CELL = SIZE / GRID
 REACH = 2  # beacons and enemies cover this many cells on each side of their centre
 UNIT_SPEED = 6
+BEACON_STEPS = 50  # then a beacon moves unreached, so that the picture is never still for long
 WAVE_SIZE, ENEMY_HEALTH = 5, 2
 
 
@@ -55,6 +56,7 @@ class Beacon(PracticeGame):
         self.view = View(GRID, stack=1, color=True) if options.view == "planes" else View(SIZE, stack=1)
         self.attacking = options.mode == "attack"
         self.unit = Piece(GRID // 2, GRID // 2)
+        self.goals_since = 0
         self.goals = self._new_goals()  # the beacon, or the enemies with the lowest first
 
     def _new_goals(self) -> list[Piece]:
@@ -70,7 +72,8 @@ class Beacon(PracticeGame):
         row, column = divmod(choice, GRID)
         scored = self._attack(column, row) if self.attacking else self._go_to(column, row)
         self.score += scored
-        self.goals = self.goals or self._new_goals()
+        if not self.goals or self.steps - self.goals_since >= BEACON_STEPS:
+            self.goals, self.goals_since = self._new_goals(), self.steps
         return float(scored)
 
     def _go_to(self, column: int, row: int) -> bool:

@@ -38,7 +38,7 @@ class Reaction(PracticeGame):
         self.score += points
         rounds, phase = divmod(self.steps, ROUND_STEPS)
         self.over = rounds == self.options.lights
-        if phase == 0:
+        if phase == 0 and not self.over:
             self.lit = int(self.rng.integers(1, 3))
         elif phase == LIT_STEPS:
             self.lit = 0

@@ -37,6 +37,7 @@ class PracticeGame(ABC):
         self.rng = rng
         self.steps = 0
         self.score = 0
+        self.total_reward = 0.0
         self.over = False
 
     @abstractmethod
@@ -53,11 +54,17 @@ class PracticeGame(ABC):
 
     def step(self, choice: int) -> float:
         self.steps += 1
-        return self.play(choice)
+        reward = self.play(choice)
+        self.total_reward += reward
+        return reward
 
     @property
     def out_of_time(self) -> bool:
         return not self.over and self.time_limit is not None and self.steps >= self.time_limit
+
+    @property
+    def ended(self) -> bool:
+        return self.over or self.out_of_time
 
     def frame(self) -> NDArray[np.uint8]:
         return self.frame_of(self.draw())

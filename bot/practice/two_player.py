@@ -45,7 +45,7 @@ class TwoPlayerPong(ParallelEnv):
         game = self.game
         game.steps += 1
         reward = game.play_both(int(actions["left"][0]), int(actions["right"][0]))
-        if game.over or game.out_of_time:
+        if game.ended:
             self.agents = []
         return (
             {agent: self._frames[agent].push(self._frame(agent)) for agent in SIDES},
