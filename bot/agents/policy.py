@@ -1,0 +1,98 @@
+"""Acting with a network."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from bot.agents.settings import AgentSettings
+from bot.agents.weights import load_arrays, new_network
+from bot.core.interfaces import Decision, Weights
+from bot.core.spec import GameSpec, Observation
+from bot.nets.distributions import Gaussians
+from bot.nets.encoders import PictureEncoder
+
+PLAYING_EPSILON = 0.01  # enough to get a DQN out of a loop
+
+
+class Insight(NamedTuple):
+    attention: NDArray[np.float32] | None  # rows by columns over the view, summing to 1
+    probabilities: dict[str, NDArray[np.float32]]  # for each discrete head
+    value: float
+
+
+class NetworkPolicy:
+    def __init__(
+        self,
+        spec: GameSpec,
+        settings: AgentSettings,
+        weights: Weights | None = None,
+        *,
+        seed: int = 0,
+        greedy: bool = False,
+        device: str = "cpu",
+        training: bool = True,
+    ) -> None:
+        self._spec = spec
+        self._by_value = settings.algo == "dqn"
+        self._greedy = greedy
+        self._training = training
+        self._device = device
+        self._rng = np.random.default_rng(seed)
+        self._network = new_network(spec, settings, seed, device).requires_grad_(False)
+        self._tensors = self._network.state_dict()
+        self.version = 0
+        if weights is not None:
+            self.load(weights)
+
+    def load(self, weights: Weights) -> None:
+        load_arrays(self._tensors, weights.arrays)
+        self.version = weights.version
+
+    @torch.inference_mode()
+    def act(self, observation: Observation) -> Decision:
+        scores = self._network.scores(self._batch_of_one(observation))
+        if self._spec.is_continuous:
+            return self._draw_numbers(scores)
+        heads = [score[0].cpu().numpy() for score in scores]
+        if self._by_value:
+            return Decision(np.array([self._best_or_random(head) for head in heads], np.int64))
+        action, log_prob = [], 0.0
+        for logits in heads:
+            logits = logits - logits.max()
+            running_total = np.exp(logits).cumsum(dtype=np.float64)
+            drawn = running_total[:-1].searchsorted(self._rng.random() * running_total[-1], side="right")
+            action.append(logits.argmax() if self._greedy else drawn)
+            log_prob += logits[action[-1]] - np.log(running_total[-1])
+        return Decision(np.array(action, np.int64), float(log_prob))
+
+    @torch.inference_mode()
+    def explain(self, observation: Observation) -> Insight:
+        scores, value, encoding = self._network(self._batch_of_one(observation))
+        encoder = self._network.trunk.encoder
+        attention = None
+        if encoding.attention is not None and isinstance(encoder, PictureEncoder):
+            attention = encoding.attention[0].mean(0).view(encoder.height, encoder.width).cpu().numpy()
+        probabilities = {}
+        if not self._spec.is_continuous:
+            for head, score in zip(self._spec.heads, scores, strict=True):
+                probabilities[head.name] = (score[0] * self._network.sharpness).softmax(0).cpu().numpy()
+        return Insight(attention, probabilities, float(self._network.value.to_return(value)))
+
+    def _batch_of_one(self, observation: Observation) -> torch.Tensor:
+        return torch.from_numpy(np.array(observation)[None]).to(self._device)
+
+    def _draw_numbers(self, scores: list[torch.Tensor]) -> Decision:
+        gaussians = self._network.distribution(scores)
+        assert isinstance(gaussians, Gaussians)
+        action = gaussians.mean
+        if not self._greedy:
+            action = action + gaussians.log_deviation.exp() * action.new_tensor(self._rng.normal(size=action.shape))
+        return Decision(action[0].cpu().numpy(), float(gaussians.log_prob(action)))
+
+    def _best_or_random(self, advantages: NDArray[np.float32]) -> int:
+        epsilon = float(self._network.epsilon) if self._training else PLAYING_EPSILON
+        if not self._greedy and self._rng.random() < epsilon:
+            return int(self._rng.integers(len(advantages)))
+        return int(advantages.argmax())

@@ -1,0 +1,204 @@
+"""PPO and A2C. They differ in one line of the loss, and in their settings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from bot.agents.batches import is_usable
+from bot.agents.replay import Replay
+from bot.agents.returns import advantages
+from bot.agents.rollout import RecentSteps, Rollout
+from bot.agents.settings import AgentSettings
+from bot.agents.trainer import Trainer
+from bot.core.interfaces import AlgorithmState, Weights
+from bot.core.segment import Segment
+from bot.core.spec import GameSpec
+
+CHUNK = 64  # pictures through the network at once; more would only fall out of the cache
+MAX_IMPORTANCE = 2.0
+RETURN_MEMORY = 2000  # steps over which the scale of the returns is averaged
+DEMONSTRATION_BATCH = 32
+# After a start from another model the critic learns alone, and then the policy gathers pace.
+CRITIC_WARMUP_STEPS, PACE_RAMP_STEPS = 512, 8192
+
+
+class Targets(NamedTuple):
+    """For each step of a rollout, as the network stood before the update."""
+
+    log_probs: Tensor
+    importance: Tensor  # the action's probability then, over its probability when it was taken
+    advantages: Tensor
+    values: Tensor  # in the value head's units
+    next_features: Tensor
+
+
+class PolicyGradient:
+    def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
+        self._settings = settings
+        self._chunk = CHUNK if spec.is_image else 64 * CHUNK
+        self._rng = np.random.default_rng(seed)
+        self._trainer = Trainer(spec, settings, seed, device)
+        self._network = self._trainer.network
+        self._recent = RecentSteps(settings)
+        self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
+        self._steps = 0
+        self._warm_start = False
+
+    def add(self, segment: Segment) -> None:
+        if not is_usable(segment):
+            self._recent.dropped += len(segment)
+        elif segment.demonstration:
+            self._demonstrations.add(segment)
+        elif self._trainer.updates - segment.version > self._settings.max_policy_lag:
+            self._recent.dropped += len(segment)
+        else:
+            self._recent.add(segment)
+
+    def update_due(self) -> bool:
+        return self._recent.ready()
+
+    def update_useful(self) -> bool:
+        return False
+
+    def update(self) -> dict[str, float]:
+        rollout = self._recent.take()
+        frames = self._trainer.tensor(rollout.fresh_frames())
+        # A new policy ignores its input, so this once the statistics can change without changing it.
+        is_new = self._steps == 0 and not self._warm_start
+        if is_new:
+            self._network.normaliser.observe(frames)
+        self._steps += rollout.fresh
+        targets, figures = self._targets(rollout)
+        measured = defaultdict(list)
+        for batch in self._minibatches(rollout):
+            for start in range(0, len(batch), self._chunk):
+                steps = batch[start : start + self._chunk]
+                loss, parts = self._loss(rollout, targets, steps)
+                (loss * len(steps) / len(batch)).backward()
+                for name, part in parts.items():
+                    measured[name].append(part.detach())
+            if len(self._demonstrations):
+                measured["cloning_loss"].append(self._learn_from_demonstrations())
+            self._trainer.step(self._pace())
+        if not is_new:
+            self._network.normaliser.observe(frames)
+        figures["policy_lag"] = float(self._trainer.updates - rollout.versions[-rollout.fresh :].mean())
+        figures["dropped_steps"] = self._recent.dropped
+        self._trainer.updates += 1
+        return figures | {name: float(torch.stack(parts).mean()) for name, parts in measured.items()}
+
+    @torch.no_grad()
+    def _targets(self, rollout: Rollout) -> tuple[Targets, dict[str, float]]:
+        settings, network, tensor = self._settings, self._network, self._trainer.tensor
+        chunks = np.array_split(np.arange(rollout.row_count), math.ceil(rollout.row_count / self._chunk))
+        outputs = (network(tensor(rollout.observations(rows))) for rows in chunks)
+        columns = zip(*((output.value, output.encoding.features, *output.scores) for output in outputs), strict=True)
+        value, features, *scores = map(torch.cat, columns)
+        rows = rollout.rows
+        log_probs = network.distribution([score[rows] for score in scores]).log_prob(tensor(rollout.actions))
+        ratios = np.exp(np.minimum(log_probs.cpu().numpy() - rollout.log_probs, 10))
+
+        values = network.value.to_return(value).cpu().numpy() * (settings.critic != "none")
+        ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
+        discounts, traces = np.float32(settings.gamma) * ~ends, np.float32(settings.gae_lambda) * ~rollout.last
+        gains = advantages(rollout.rewards, values[rows], values[rows + 1], discounts, traces, ratios)
+        returns = values[rows] + np.minimum(ratios, 1) * gains
+        self._follow_scale(returns, rollout.fresh)
+
+        figures = {
+            "first_ratio": float(ratios[-rollout.fresh :].mean()),
+            "explained_variance": float(1 - np.var(returns - values[rows]) / (np.var(returns) + 1e-8)),
+        }
+        if settings.algo == "ppo":
+            gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+        else:  # a few steps are too few to standardise by
+            gains = gains / float(network.value.scale)
+        importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
+        value_targets = network.value.from_return(tensor(returns))
+        return Targets(log_probs, importance, tensor(gains), value_targets, features[rows + 1]), figures
+
+    def _follow_scale(self, returns: NDArray[np.float32], fresh: int) -> None:
+        head = self._network.value
+        share = min(1, fresh / min(self._steps, RETURN_MEMORY))
+        mean = (1 - share) * float(head.mean) + share * returns.mean(dtype=np.float64)
+        variance = (1 - share) * float(head.scale) ** 2 + share * np.square(returns - mean, dtype=np.float64).mean()
+        if variance > 1e-8:
+            head.rescale(float(mean), math.sqrt(variance))
+
+    def _minibatches(self, rollout: Rollout) -> Iterator[NDArray[np.int64]]:
+        """The work depends on the new steps alone, and has a ceiling, so that a learner that is behind catches up."""
+        settings = self._settings
+        if not settings.batch_size:
+            yield from [np.arange(len(rollout))] * settings.epochs
+            return
+        size = min(settings.batch_size, len(rollout))
+        count = math.ceil(settings.epochs * min(rollout.fresh, settings.rollout_steps) / size)
+        passes = math.ceil(count * size / len(rollout))
+        order = np.concatenate([self._rng.permutation(len(rollout)) for _ in range(passes)])
+        yield from order[: count * size].reshape(count, size)
+
+    def _loss(self, rollout: Rollout, targets: Targets, steps: NDArray[np.int64]) -> tuple[Tensor, dict[str, Tensor]]:
+        settings, trainer = self._settings, self._trainer
+        output = self._network(trainer.tensor(rollout.observations(rollout.rows[steps])))
+        actions, index = trainer.tensor(rollout.actions[steps]), trainer.tensor(steps)
+        old_log_probs, importance, gains, values, next_features = (target[index] for target in targets)
+        distribution = self._network.distribution(output.scores)
+        log_probs = distribution.log_prob(actions)
+        assert log_probs.shape == gains.shape == importance.shape == output.value.shape == values.shape
+
+        log_ratio = (log_probs - old_log_probs).clamp(max=10)
+        ratio = log_ratio.exp()
+        if settings.algo == "ppo":
+            objective = torch.minimum(ratio * gains, ratio.clamp(1 - settings.clip, 1 + settings.clip) * gains)
+        else:
+            objective = log_probs * gains
+        parts = {
+            "policy_loss": -(importance * objective).mean(),
+            "entropy": distribution.entropy().mean(),
+            "kl": (ratio - 1 - log_ratio).mean(),
+            "motion_loss": trainer.motion_loss(output, rollout.past_actions[steps]),
+        }
+        loss = parts["policy_loss"] - settings.entropy_weight * parts["entropy"]
+        loss = loss + settings.motion_weight * parts["motion_loss"]
+        if settings.critic != "none":
+            parts["value_loss"] = (output.value - values).square().mean()
+            loss = loss + settings.value_weight * parts["value_loss"]
+        if trainer.transition:
+            parts["transition_loss"] = trainer.transition.loss(output.encoding.features, actions, next_features)
+            loss = loss + settings.transition_weight * parts["transition_loss"]
+        return loss, parts
+
+    def _learn_from_demonstrations(self) -> Tensor:
+        steps = self._demonstrations.sample(DEMONSTRATION_BATCH, self._rng, balanced=True)
+        scores = self._network.scores(self._trainer.tensor(steps.observations))
+        loss = -self._network.distribution(scores).log_prob(self._trainer.tensor(steps.actions)).mean()
+        (self._settings.demonstration_weight * loss).backward()
+        return loss.detach()
+
+    def _pace(self) -> float:
+        if not self._warm_start:
+            return 1.0
+        warmup = CRITIC_WARMUP_STEPS if self._settings.critic != "none" else 0
+        return float(np.clip((self._steps - warmup) / PACE_RAMP_STEPS, 0, 1))
+
+    def weights(self) -> Weights:
+        return self._trainer.weights()
+
+    def state(self) -> AlgorithmState:
+        return AlgorithmState(self._trainer.arrays(), {"steps": self._steps, "warm_start": self._warm_start})
+
+    def restore(self, weights: Weights, state: AlgorithmState) -> None:
+        self._trainer.restore(weights, state.arrays)
+        self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
+
+    def start_from(self, weights: Weights, made_by: str) -> None:
+        self._trainer.load(weights)
+        self._network.scale_scores(float(self._network.sharpness))
+        self._network.sharpness.fill_(1)
+        self._warm_start = True

@@ -1,0 +1,81 @@
+"""Defaults for each kind of game, and the named presets. No torch."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, get_args
+
+from bot.agents.settings import AgentSettings, Algo
+from bot.core.errors import UserError, suggest
+from bot.core.options import parse_options
+from bot.core.spec import GameSpec
+from bot.nets.shape import NetworkShape
+
+NETWORK_SETTINGS = tuple(NetworkShape.model_fields)
+
+_PICTURE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": {},
+    "a2c": dict(rollout_steps=16, reuse_steps=0, epochs=1, batch_size=0, transition_weight=0, max_policy_lag=64),
+    "dqn": dict(gamma=0.97, learning_rate=5e-4, batch_size=32, max_gradient_norm=10, motion_weight=0.1),
+    "clone": dict(max_gradient_norm=5),
+}
+_VECTOR_NETWORK = dict(hidden=(64, 64), critic="separate", gamma=0.99, gae_lambda=0.95, transition_weight=0)
+_VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": dict(rollout_steps=256, learning_rate=5e-4, entropy_weight=0.003),
+    "a2c": dict(rollout_steps=32, entropy_weight=0.003),
+    "dqn": dict(batch_size=64, steps_per_update=2),
+    "clone": {},
+}
+_CONTINUOUS_DEFAULTS = dict(entropy_weight=0)
+
+
+class Preset(NamedTuple):
+    settings: dict[str, Any]
+    game: dict[str, Any]  # options of its practice game
+    offline: dict[str, Any]  # what differs in pretraining
+
+
+PRESETS: dict[str, Preset] = {}
+
+
+def resolve_settings(
+    spec: GameSpec, algo: str | None, preset: str | None, overrides: Mapping[str, Any], *, offline: bool = False
+) -> AgentSettings:
+    """The defaults for this algorithm and game, then the preset, then the overrides. `offline` is for pretraining."""
+    chosen = _find_preset(preset)
+    algo = _choose_algorithm(spec, algo or overrides.get("algo"), chosen.settings.get("algo"), offline)
+    values = dict(_PICTURE_DEFAULTS[algo])
+    if not spec.is_image:
+        values |= _VECTOR_NETWORK | _VECTOR_DEFAULTS[algo]
+    if spec.is_continuous:
+        values |= _CONTINUOUS_DEFAULTS
+    if chosen.settings.get("algo") == algo:
+        values |= chosen.settings | (chosen.offline if offline else {})
+    else:
+        # One rule's rates and batches do not suit another, but the network and the horizon carry over.
+        values |= {key: value for key, value in chosen.settings.items() if key in (*NETWORK_SETTINGS, "gamma")}
+    return parse_options(AgentSettings, {**values, **overrides, "algo": algo}, "--set")
+
+
+def preset_game_options(preset: str | None) -> dict[str, Any]:
+    return dict(_find_preset(preset).game)
+
+
+def _find_preset(name: str | None) -> Preset:
+    if name is None:
+        return Preset({}, {}, {})
+    if name not in PRESETS:
+        raise UserError(f"--preset: there is no preset called {name!r}. {suggest(name, PRESETS)}")
+    return PRESETS[name]
+
+
+def _choose_algorithm(spec: GameSpec, asked: Any, of_preset: str | None, offline: bool) -> str:
+    algo = asked or (("dqn" if of_preset == "dqn" else "clone") if offline else of_preset or "ppo")
+    if algo not in get_args(Algo):
+        raise UserError(f"--algo: there is no algorithm called {algo!r}. {suggest(str(algo), get_args(Algo))}")
+    if offline and algo not in ("clone", "dqn"):
+        raise UserError(f"--algo {algo} cannot learn from recordings alone. Use --algo clone or --algo dqn.")
+    if not offline and algo == "clone":
+        raise UserError("--algo clone learns only from recordings. Use `screenbot pretrain`, or train with --demos.")
+    if algo == "dqn" and spec.is_continuous:
+        instead = "--algo clone" if offline else "--algo ppo or --algo a2c"
+        raise UserError(f"DQN needs discrete actions, and this game's are continuous. Use {instead}.")
+    return str(algo)

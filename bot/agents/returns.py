@@ -1,0 +1,34 @@
+"""Advantages and returns."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+def advantages(
+    rewards: Floats, values: Floats, next_values: Floats, discounts: Floats, traces: Floats, ratios: Floats
+) -> Floats:
+    """Generalised advantage estimates, corrected for an older policy as in V-trace.
+
+    `discounts` is gamma, or 0 where nothing follows. `traces` is lambda, or 0 where the next entry is not the next
+    step. `ratios` is each action's probability now over its probability when taken; at 1 this is plain GAE.
+    """
+    assert rewards.shape == values.shape == next_values.shape == discounts.shape == traces.shape == ratios.shape
+    errors = (rewards + discounts * next_values - values).tolist()
+    carried, trusted = (discounts * traces).tolist(), np.minimum(ratios, 1).tolist()
+    later = 0.0
+    for step in reversed(range(len(errors))):
+        errors[step] += carried[step] * later
+        later = trusted[step] * errors[step]
+    return np.array(errors, np.float32)
+
+
+def n_step_returns(rewards: Floats, gamma: float, n: int, terminated: bool) -> tuple[Floats, NDArray[np.int64], Floats]:
+    """For each step of a segment: the discounted sum of up to n rewards, their number, and the discount on the rest."""
+    count = len(rewards)
+    returns = np.convolve(rewards[::-1], gamma ** np.arange(min(n, count)))[:count][::-1]
+    left = count - np.arange(count)
+    spans = np.minimum(n, left)
+    discounts = np.where(terminated & (spans == left), 0, gamma**spans)
+    return returns.astype(np.float32), spans, discounts.astype(np.float32)

@@ -1,0 +1,82 @@
+"""The recent steps that an on-policy rule learns from."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.batches import past_actions, stack_frames
+from bot.agents.settings import AgentSettings
+from bot.core.segment import Segment
+
+BACKLOG = 4  # rollouts that may wait; a learner further behind skips the oldest
+
+
+class Rollout:
+    """Segments laid end to end, oldest first. The last `fresh` steps have not been learnt from."""
+
+    def __init__(self, segments: list[Segment], observations: list[NDArray[Any]], fresh: int) -> None:
+        self.segments = segments
+        self.fresh = fresh
+        self._observations = [row for block in observations for row in block]
+        lengths = np.array([len(segment) for segment in segments])
+        self.actions = np.concatenate([segment.actions for segment in segments])
+        self.actions = self.actions.astype(np.float32 if self.actions.dtype.kind == "f" else np.int64)
+        self.past_actions = np.concatenate([past_actions(segment) for segment in segments])
+        self.rewards = np.concatenate([segment.rewards for segment in segments]).astype(np.float32)
+        self.log_probs = np.concatenate([segment.log_probs for segment in segments]).astype(np.float32)
+        self.versions = np.repeat([segment.version for segment in segments], lengths)
+        # A segment has one more observation than steps: step i saw `rows[i]` and led to `rows[i] + 1`.
+        self.rows = np.arange(lengths.sum()) + np.repeat(np.arange(len(segments)), lengths)
+        self.row_count = len(self._observations)
+        self.last = np.zeros(len(self), bool)
+        self.last[lengths.cumsum() - 1] = True
+        self.terminal = self.last & np.repeat([segment.ending == "terminated" for segment in segments], lengths)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def observations(self, rows: NDArray[np.int64]) -> NDArray[Any]:
+        chosen = [self._observations[row] for row in rows]
+        if chosen[0].ndim == 1:
+            return np.stack(chosen)
+        return np.stack([picture.transpose(1, 2, 0) for picture in chosen]).transpose(0, 3, 1, 2)
+
+    def fresh_frames(self) -> NDArray[Any]:
+        return np.concatenate([segment.frames[segment.stack :] for segment in self.segments])[-self.fresh :]
+
+
+class RecentSteps:
+    """Holds what has arrived since the last update, and some older steps to learn from again."""
+
+    def __init__(self, settings: AgentSettings) -> None:
+        self._settings = settings
+        self._held: deque[tuple[Segment, NDArray[Any]]] = deque()
+        self._steps = self._fresh = self._episodes = 0
+        self.dropped = 0
+
+    def __len__(self) -> int:
+        return self._steps
+
+    def add(self, segment: Segment) -> None:
+        self._held.append((segment, stack_frames(segment.frames, np.arange(len(segment) + 1), segment.stack)))
+        self._steps += len(segment)
+        self._fresh += len(segment)
+        self._episodes += segment.ending is not None
+        self._keep(max(self._settings.reuse_steps, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
+        self.dropped += max(0, self._fresh - self._steps)
+        self._fresh = min(self._fresh, self._steps)
+
+    def ready(self) -> bool:
+        return self._fresh >= self._settings.rollout_steps or 0 < self._settings.rollout_episodes <= self._episodes
+
+    def take(self) -> Rollout:
+        rollout = Rollout([segment for segment, _ in self._held], [block for _, block in self._held], self._fresh)
+        self._fresh = self._episodes = 0
+        self._keep(self._settings.reuse_steps)
+        return rollout
+
+    def _keep(self, steps: int) -> None:
+        while self._held and self._steps - len(self._held[0][0]) >= steps:
+            self._steps -= len(self._held.popleft()[0])

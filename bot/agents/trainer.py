@@ -1,0 +1,83 @@
+"""A network with its optimiser: the part of learning that is the same for every rule."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from bot.agents.settings import AgentSettings
+from bot.agents.weights import load_arrays, new_network, to_arrays
+from bot.core.interfaces import Arrays, Weights
+from bot.core.spec import GameSpec
+from bot.nets.auxiliary import TransitionModel
+from bot.nets.network import Output
+
+
+class Trainer:
+    def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
+        self.network = new_network(spec, settings, seed, device)
+        self.updates = 0
+        self._settings = settings
+        self._device = device
+        self._parameters = dict(self.network.named_parameters())
+        self.transition = None
+        if settings.transition_weight and settings.algo in ("ppo", "a2c"):
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(seed)
+                sizes = self.network.trunk.encoder.size, settings.transition_width, settings.transition_heads
+                self.transition = TransitionModel(spec, *sizes).to(device)
+            self._parameters |= dict(self.transition.named_parameters("transition"))
+        self._critic = self.network.critic_parameters()
+        self._actor = [each for each in self._parameters.values() if not any(each is other for other in self._critic)]
+        self._optimiser = torch.optim.Adam(
+            [{"params": self._actor}, {"params": self._critic}], betas=(0.9, 0.99), eps=1e-6, fused=device != "mps"
+        )
+
+    def tensor(self, array: NDArray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def motion_loss(self, output: Output, past_actions: NDArray[np.int64]) -> Tensor:
+        if self.network.motion is None or output.encoding.player is None or not self._settings.motion_weight:
+            return output.value.new_zeros(())
+        return self.network.motion.loss(output.encoding.player, self.tensor(past_actions))
+
+    def step(self, pace: float = 1.0) -> None:
+        """Applies and clears the gradients. `pace` scales the learning rate of the layers that the policy uses."""
+        settings = self._settings
+        actor, critic = self._optimiser.param_groups
+        actor["lr"] = settings.learning_rate * pace
+        critic["lr"] = settings.critic_learning_rate or settings.learning_rate
+        groups = [self._actor, self._critic] if settings.critic == "separate" else [self._actor + self._critic]
+        norms = [nn.utils.clip_grad_norm_(group, settings.max_gradient_norm, foreach=True) for group in groups]
+        # Adam's steps are bounded, so with finite gradients the weights stay finite.
+        if all(norm.isfinite() for norm in norms):
+            self._optimiser.step()
+        self._optimiser.zero_grad()
+
+    def weights(self) -> Weights:
+        return Weights(to_arrays(self.network), self.updates)
+
+    def arrays(self) -> Arrays:
+        """The optimiser and the transition model."""
+        arrays = to_arrays(self.transition, "transition.") if self.transition else {}
+        for name, parameter in self._parameters.items():
+            for key, tensor in self._optimiser.state.get(parameter, {}).items():
+                arrays[f"adam.{key}.{name}"] = tensor.cpu().numpy().copy()
+        return arrays
+
+    def load(self, weights: Weights) -> None:
+        load_arrays(self.network.state_dict(), weights.arrays)
+
+    def restore(self, weights: Weights, arrays: Arrays) -> None:
+        self.load(weights)
+        self.updates = weights.version
+        if self.transition and any(name.startswith("transition.") for name in arrays):
+            load_arrays(self.transition.state_dict(), arrays, "transition.")
+        for name, parameter in self._parameters.items():
+            if f"adam.step.{name}" in arrays:
+                # The fused optimiser needs each moment laid out in memory as its parameter is.
+                state = {key: torch.zeros_like(parameter) for key in ("exp_avg", "exp_avg_sq")}
+                state["step"] = torch.zeros((), device="cpu" if self._device == "mps" else self._device)
+                for key, tensor in state.items():
+                    load_arrays({name: tensor}, arrays, f"adam.{key}.")
+                self._optimiser.state[parameter] = state
