@@ -48,7 +48,7 @@ def paint(window):
 def obey(window, name, value):
     if name == "grab":
         window.grab_mouse = True
-        pygame.mouse.set_visible(False)
+        pygame.mouse.set_relative_mode(True)
     elif name == "reopen":
         title, size, position = window.title, window.size, window.position
         window.destroy()

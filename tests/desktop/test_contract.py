@@ -115,7 +115,7 @@ def test_a_region_is_captured_and_clicked_in_its_own_coordinates(window, game):
 
 def test_every_key_and_button_arrives_as_itself(window, game):
     expected = []
-    for key in [*KEY_NAMES, "caps_lock"]:  # twice, to leave it off
+    for key in ["caps_lock", *KEY_NAMES]:  # twice, to leave it off
         tap(window, key)
         expected += [("press", key), ("release", key)]
     wait_until(lambda: len(game.strokes()) >= len(expected))
