@@ -1,39 +1,142 @@
-"""Reading a number in a font learnt from labelled samples."""
+"""Reading a number in a font learnt from labelled samples.
 
-from collections.abc import Sequence
+Learning is a search. Guesses at the digits' colour, rows and lean (`strips`) are ranked by how well the labels can
+be laid over them (`alignment`). The best guess whose font reads every sample back (`decoder`) is kept.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bot.core.pixels import Image
-from bot.vision.ink import possible_inks
+from bot.vision.alignment import Line, Placed, align, likeness, lines_of
+from bot.vision.decoder import Decoder
+from bot.vision.ink import Ink, distance, grow
+from bot.vision.notation import DIGITS, Label, spellings
 from bot.vision.samples import Remembered, SampleError, check_crops
+from bot.vision.strips import Strip, possible_strips
+
+_SEARCH_SAMPLES = 6
+_FINALISTS = 8
 
 
 class NumberReader:
-    def __init__(self, samples: Sequence[tuple[Image, int | float | str]]) -> None:
+    def __init__(self, samples: Sequence[tuple[Image, Label]]) -> None:
         crops = [crop for crop, _ in samples]
         check_crops(crops)
-        labels = [str(label) for _, label in samples]
-        self.missing_digits = "".join(sorted(set("0123456789") - set("".join(labels))))
-        for self._ink in possible_inks(crops):
-            pieces = [self._pieces(crop) for crop in crops]
-            if [len(row) for row in pieces] == [len(label) for label in labels]:
-                self._glyphs = list(zip("".join(labels), (piece for row in pieces for piece in row), strict=True))
-                self._read = Remembered(self._decode, crops[0].shape)
-                return
-        raise SampleError(0, "The sample does not seem to show its label. Check the label and the rectangle.")
+        decoder = _learn(crops, [label for _, label in samples])
+        known = {glyph.char for glyph in decoder.font.digits}
+        self.missing_digits = "".join(digit for digit in DIGITS if digit not in known)
+        self._read = Remembered(decoder.read, crops[0].shape)
 
     def read(self, crop: Image) -> int | float | None:
+        """None when unsure."""
         return self._read(crop)
 
-    def _pieces(self, crop: Image) -> list[np.ndarray]:
-        mask = self._ink(crop) > 0.5
-        edges = np.flatnonzero(np.diff(mask.any(axis=0), prepend=False, append=False))
-        return [mask[:, start:end] for start, end in edges.reshape(-1, 2)]
 
-    def _decode(self, crop: Image) -> int | None:
-        text = "".join(
-            next((c for c, g in self._glyphs if g.shape == p.shape and (g ^ p).sum() < 0.05 * g.sum()), "?")
-            for p in self._pieces(crop)
-        )
-        return int(text) if text.isdigit() else None
+class _Guess(NamedTuple):
+    score: float
+    strip: Strip
+    texts: list[str]
+    places: list[list[Placed]]
+
+
+def _learn(crops: Sequence[Image], labels: Sequence[Label]) -> Decoder:
+    ways = spellings(labels)
+    guesses = sorted(
+        (_guess(strip, crops, texts) for strip, texts in _shortlist(crops, ways)), key=lambda guess: -guess.score
+    )
+    failures = []
+    for guess in guesses:
+        # A guess far behind the best has only found a way to agree with a wrong label.
+        if guess.score < guesses[0].score - 0.2 or not any(guess.places):
+            break
+        for strip, places in _variants(guess, crops):
+            if not any(places):
+                continue
+            decoder = Decoder(strip, crops, guess.texts, places)
+            if not decoder.unexplained:
+                return decoder
+            failures.append((decoder.unexplained, places))
+    index = _culprit(*min(failures, key=lambda failure: len(failure[0]))) if failures else 0
+    raise SampleError(
+        index,
+        f"The sample does not seem to show {labels[index]}. Check its label, "
+        "and that the rectangle holds the whole number with nothing covering it.",
+    )
+
+
+def _shortlist(crops: Sequence[Image], ways: list[list[str]]) -> list[tuple[Strip, list[str]]]:
+    """The strips and spellings that best suit the two longest labels."""
+    order = sorted(range(len(crops)), key=lambda index: -len(set(ways[0][index])))
+    order = order[: _SEARCH_SAMPLES - 1] + order[_SEARCH_SAMPLES - 1 :][-1:]
+    chosen = [crops[index] for index in order]
+    ranked = []
+    for strip in possible_strips(chosen):
+        lines = lines_of([strip(crop) for crop in chosen], 2)
+        for texts in ways:
+            score = sum(max(-1, line.place(texts[index])[0]) for line, index in zip(lines, order, strict=False))
+            ranked.append((score, strip, texts))
+    return [(strip, texts) for _, strip, texts in sorted(ranked, key=lambda entry: -entry[0])[:_FINALISTS]]
+
+
+def _guess(strip: Strip, crops: Sequence[Image], texts: list[str]) -> _Guess:
+    lines = lines_of([strip(crop) for crop in crops], len(crops))
+    score, places = align(lines, texts)
+    if "0" not in "".join(texts):
+        places = _with_padding(lines, texts, places)
+    # On a tie, a colour of ink is surer than "all but the background".
+    return _Guess(score - 0.05 * (strip.ink.full > strip.ink.none) - 0.02 * bool(strip.slant), strip, texts, places)
+
+
+def _with_padding(lines: Sequence[Line], texts: Sequence[str], places: list[list[Placed]]) -> list[list[Placed]]:
+    """Takes in a leading zero that the labels leave out, where there plainly is one."""
+    padded = []
+    for line, text, placed in zip(lines, texts, places, strict=True):
+        longer = line.place("0" + text)[1]
+        if placed and longer and abs(longer[1].start - placed[0].start) <= 1:
+            zero, like = longer[0], likeness(longer[0].shape[None])[0]
+            if like.argmax() == 0 and like[0] > 0.6 and placed[0].start - zero.end < 0.6 * (zero.end - zero.start):
+                placed = [zero, *placed]
+        padded.append(placed)
+    return padded
+
+
+def _variants(guess: _Guess, crops: Sequence[Image]) -> Iterator[tuple[Strip, list[list[Placed]]]]:
+    if guess.strip.ink.full < guess.strip.ink.none:
+        strip = replace(guess.strip, ink=_fitted_ink(guess, crops))
+        yield strip, _guess(strip, crops, guess.texts).places
+    yield guess.strip, guess.places
+
+
+def _fitted_ink(guess: _Guess, crops: Sequence[Image]) -> Ink:
+    """Ink that fades evenly from the digits' colour to their background's, as anti-aliasing and rescaling do."""
+    strip, strokes, behind = guess.strip, [], []
+    for crop, placed in zip(crops, guess.places, strict=True):
+        if placed:
+            rows = strip.rows(crop)
+            amount = strip.ink(rows)
+            inside = np.zeros(amount.shape, bool)
+            inside[:, max(0, placed[0].start - strip.room) : placed[-1].end - strip.room] = True
+            strokes.append(rows[inside & (amount > 0.5)])
+            behind.append(rows[grow(inside, strip.height // 2) & ~grow(amount > 0.4)])
+    stroke, back = np.concatenate(strokes)[None], np.concatenate(behind)[None]
+    if not stroke.size or not back.size:
+        return strip.ink
+    contrast = distance(stroke, back[0, :, :3].mean(axis=0).tolist())
+    color = tuple(np.median(stroke[contrast >= np.quantile(contrast, 0.6)][:, :3], axis=0).tolist())
+    none = float(np.clip(np.quantile(distance(back, color), 0.03), 12, 300))
+    return Ink(color, min(float(np.quantile(distance(stroke, color), 0.3)), none / 2), none)
+
+
+def _culprit(suspects: list[int], places: list[list[Placed]]) -> int:
+    """Of samples that contradict each other, the one with the digit that looks least like its label."""
+
+    def plausibility(index: int) -> float:
+        digits = [placed for placed in places[index] if placed.char in DIGITS]
+        likes = [(likeness(placed.shape[None])[0], int(placed.char)) for placed in digits]
+        return min((like[digit] - like.max() for like, digit in likes), default=-2)
+
+    return min(suspects, key=plausibility)
