@@ -6,15 +6,13 @@ from pathlib import Path
 
 from bot.core.errors import UserError
 
-LOCK_NAME = ".screenbot.lock"
-
 
 @contextmanager
-def lock_folder(folder: Path) -> Iterator[None]:
+def lock_folder(folder: Path, name: str) -> Iterator[None]:
     """The lock is the operating system's, so it dies with its holder."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(folder / LOCK_NAME, timeout=0, thread_local=False)
+    lock = FileLock(folder / name, timeout=0, thread_local=False)
     try:
         lock.acquire()
     except Timeout:

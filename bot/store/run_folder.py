@@ -12,12 +12,13 @@ from bot.core.errors import UserError
 from bot.store.checkpoint import Checkpoint, encode_checkpoint
 from bot.store.files import TEMP_SUFFIX, append_whole, discard, write_whole
 from bot.store.formats import check_version, to_json
-from bot.store.lock import LOCK_NAME, lock_folder
+from bot.store.lock import lock_folder
 
 VERSION = 1
 MAX_INCIDENTS = 100
 MAX_EPISODE_BYTES = 16 << 20  # of each of the two files
 
+_LOCK = ".screenbot.lock"
 _CHECKPOINT = re.compile(r"checkpoint-(\d{8})-step-\d+\.safetensors")
 _INCIDENT = re.compile(r"incident-(\d{8})\.(json|png)")
 
@@ -45,10 +46,10 @@ class RunFolder:
         """Keep other runs out. A refusal changes nothing in the folder."""
         with ExitStack() as held:
             try:
-                if not (self.path / LOCK_NAME).exists():
+                if not (self.path / _LOCK).exists():
                     self._check(resume)  # before the lock's file is made
                     self.path.mkdir(parents=True, exist_ok=True)
-                held.enter_context(lock_folder(self.path))
+                held.enter_context(lock_folder(self.path, _LOCK))
                 self._check(resume)
                 self._prepare(resume)
             except OSError as error:
