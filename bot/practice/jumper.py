@@ -137,8 +137,8 @@ class Jumper(PracticeGame):
                 box(picture, platform.x, y - 2, 2 * HALF_WIDTH, 4, BLUE)
             if platform.monster_x is not None:
                 disc(picture, platform.monster_x, y - HALF_WIDTH, HALF_WIDTH + 1, RED)
-        y = ground - self.height - HALF_WIDTH
-        box(picture, self.x, y, 2 * HALF_WIDTH, 2 * HALF_WIDTH, GOLD if self.sprung else WHITE)
+        middle = ground - self.height - HALF_WIDTH
+        box(picture, self.x, middle, 2 * HALF_WIDTH, 2 * HALF_WIDTH, GOLD if self.sprung else WHITE)
         return picture
 
     def expert(self) -> int:

@@ -1,5 +1,6 @@
 """How a practice game's window looks. It needs no display, so a profile's samples come from the same code."""
 
+import math
 from enum import StrEnum
 from functools import cache
 
@@ -29,8 +30,8 @@ def window_title(name: str) -> str:
 
 
 def field_of(game: PracticeGame) -> Rect:
-    """Where the picture is. It is enlarged by a whole factor, so that shrinking it gives the simulation's frame."""
-    side = _BOARD.width // game.view.size * game.view.size
+    """Where the picture is. It is enlarged by a power of two, so that shrinking it gives the simulation's frame."""
+    side = game.view.size << int(math.log2(_BOARD.width / game.view.size))
     margin = (_BOARD.width - side) // 2
     return Rect(_BOARD.x + margin, _BOARD.y + margin, side, side)
 
