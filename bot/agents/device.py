@@ -1,8 +1,13 @@
 """Where and how torch computes."""
 
+import ctypes
+import platform
+
 import torch
 
 from bot.core.errors import UserError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_device(name: str) -> str:
@@ -21,3 +26,8 @@ def configure_torch() -> None:
     """Call once in each process. The networks are too small to gain from threads, and the game needs a core."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each minibatch's memory goes back to the system, and faulting it in takes a fifth of the time.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)

@@ -72,8 +72,9 @@ class NetworkPolicy:
         scores, value, encoding = self._network(self._batch_of_one(observation))
         encoder = self._network.trunk.encoder
         attention = None
-        if encoding.attention is not None and isinstance(encoder, PictureEncoder):
-            attention = encoding.attention[0].mean(0).view(encoder.height, encoder.width).cpu().numpy()
+        if encoding.cells is not None and isinstance(encoder, PictureEncoder):
+            weights = encoder.attention.weights(encoding.cells.flatten(2).mT)
+            attention = weights[0].mean(0).view(encoder.height, encoder.width).cpu().numpy()
         probabilities = {}
         if not self._spec.is_continuous:
             for head, score in zip(self._spec.heads, scores, strict=True):

@@ -42,7 +42,6 @@ class PolicyGradient:
     def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
         self._settings = settings
         self._chunk = CHUNK if spec.is_image else 64 * CHUNK
-        self._rng = np.random.default_rng(seed)
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
         self._recent = RecentSteps(settings)
@@ -140,7 +139,7 @@ class PolicyGradient:
         size = min(settings.batch_size, len(rollout))
         count = math.ceil(settings.epochs * min(rollout.fresh, settings.rollout_steps) / size)
         passes = math.ceil(count * size / len(rollout))
-        order = np.concatenate([self._rng.permutation(len(rollout)) for _ in range(passes)])
+        order = np.concatenate([self._trainer.rng.permutation(len(rollout)) for _ in range(passes)])
         yield from order[: count * size].reshape(count, size)
 
     def _loss(self, rollout: Rollout, targets: Targets, steps: NDArray[np.int64]) -> tuple[Tensor, dict[str, Tensor]]:
@@ -175,7 +174,9 @@ class PolicyGradient:
         return loss, parts
 
     def _learn_from_demonstrations(self) -> Tensor:
-        steps = self._demonstrations.sample(DEMONSTRATION_BATCH, self._rng, balanced=True)
+        steps = self._demonstrations.steps(
+            self._demonstrations.draw(DEMONSTRATION_BATCH, self._trainer.rng, balanced=True)
+        )
         scores = self._network.scores(self._trainer.tensor(steps.observations))
         loss = -self._network.distribution(scores).log_prob(self._trainer.tensor(steps.actions)).mean()
         (self._settings.demonstration_weight * loss).backward()
@@ -198,7 +199,5 @@ class PolicyGradient:
         self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
 
     def start_from(self, weights: Weights, made_by: str) -> None:
-        self._trainer.load(weights)
-        self._network.scale_scores(float(self._network.sharpness))
-        self._network.sharpness.fill_(1)
+        self._trainer.load_as_policy(weights)
         self._warm_start = True

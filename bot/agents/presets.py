@@ -13,18 +13,25 @@ NETWORK_SETTINGS = tuple(NetworkShape.model_fields)
 
 _PICTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {},
-    "a2c": dict(rollout_steps=16, reuse_steps=0, epochs=1, batch_size=0, transition_weight=0, max_policy_lag=64),
-    "dqn": dict(gamma=0.97, learning_rate=5e-4, batch_size=32, max_gradient_norm=10, motion_weight=0.1),
-    "clone": dict(max_gradient_norm=5),
+    "a2c": {
+        "rollout_steps": 16,
+        "reuse_steps": 0,
+        "epochs": 1,
+        "batch_size": 0,
+        "transition_weight": 0,
+        "max_policy_lag": 64,
+    },
+    "dqn": {"gamma": 0.97, "learning_rate": 5e-4, "batch_size": 32, "max_gradient_norm": 10, "motion_weight": 0.1},
+    "clone": {"max_gradient_norm": 5},
 }
-_VECTOR_NETWORK = dict(hidden=(64, 64), critic="separate", gamma=0.99, gae_lambda=0.95, transition_weight=0)
+_VECTOR_NETWORK = {"hidden": (64, 64), "critic": "separate", "gamma": 0.99, "gae_lambda": 0.95, "transition_weight": 0}
 _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
-    "ppo": dict(rollout_steps=256, learning_rate=5e-4, entropy_weight=0.003),
-    "a2c": dict(rollout_steps=32, entropy_weight=0.003),
-    "dqn": dict(batch_size=64, steps_per_update=2),
+    "ppo": {"rollout_steps": 256, "learning_rate": 5e-4, "entropy_weight": 0.003},
+    "a2c": {"rollout_steps": 32, "entropy_weight": 0.003},
+    "dqn": {"batch_size": 64, "steps_per_update": 2},
     "clone": {},
 }
-_CONTINUOUS_DEFAULTS = dict(entropy_weight=0)
+_CONTINUOUS_DEFAULTS = {"entropy_weight": 0}
 
 
 class Preset(NamedTuple):
@@ -33,7 +40,37 @@ class Preset(NamedTuple):
     offline: dict[str, Any]  # what differs in pretraining
 
 
-PRESETS: dict[str, Preset] = {}
+# fmt: off
+PRESETS = {
+    "trigger": Preset({
+        "algo": "ppo", "channels": (32, 64, 64), "strides": (2, 2, 1), "attention_heads": 8, "features": 512,
+        "hidden": (256, 256), "transition_width": 256, "transition_heads": 4, "transition_weight": 0.1,
+        "gamma": 0.99, "gae_lambda": 0.95, "clip": 0.2, "value_weight": 0.5, "entropy_weight": 0.02,
+        "learning_rate": 2.5e-4, "max_gradient_norm": 0.5, "rollout_steps": 256, "reuse_steps": 0, "epochs": 10,
+        "batch_size": 64, "save_every_updates": 1,
+    }, game={}, offline={}),
+    "spatial-dqn": Preset({
+        "algo": "dqn", "replay_steps": 100_000, "batch_size": 256, "warmup_steps": 5000, "steps_per_update": 4,
+        "target_every": 2500, "epsilon_start": 0.9, "epsilon_end": 0.1, "epsilon_steps": 8000, "gamma": 0.99,
+        "learning_rate": 1e-3,
+    }, game={}, offline={"batch_size": 512, "target_every": 500, "save_every_updates": 10_000}),
+    "socket-ppo": Preset({
+        "algo": "ppo", "hidden": (64, 64), "activation": "relu", "critic": "separate", "clip": 0.2, "gamma": 0.99,
+        "gae_lambda": 0.95, "entropy_weight": 0, "epochs": 5, "batch_size": 16, "learning_rate": 3e-4,
+        "rollout_episodes": 1, "rollout_steps": 2048, "reuse_steps": 2048, "max_policy_lag": 128,
+        "save_every_episodes": 1,
+    }, game={}, offline={}),
+    "jumper-a2c": Preset({
+        "algo": "a2c", "activation": "mish", "normalise": "imagenet", "rollout_steps": 16, "gamma": 0.9,
+        "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5, "save_every_episodes": 100,
+    }, game={"rotate": 270}, offline={}),
+    "pong-selfplay": Preset({
+        "algo": "ppo", "critic": "none", "rollout_episodes": 10, "rollout_steps": 5000, "reuse_steps": 0,
+        "epochs": 5, "batch_size": 0, "learning_rate": 1e-4, "gamma": 0.99, "gae_lambda": 1,
+        "returns_end_at_reward": True, "transition_weight": 0, "save_every_updates": 100,
+    }, game={}, offline={}),
+}
+# fmt: on
 
 
 def resolve_settings(

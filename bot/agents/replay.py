@@ -13,7 +13,7 @@ from bot.core.spec import GameSpec
 from bot.nets.auxiliary import PAST_ACTIONS
 
 MAX_BYTES = 10**9
-CHANGE_SHARE = 0.25  # of a balanced sample
+CHANGE_SHARE = 0.25  # of a balanced draw
 
 
 class Steps(NamedTuple):
@@ -22,7 +22,6 @@ class Steps(NamedTuple):
     past_actions: NDArray[np.int64]
     returns: Floats  # the discounted rewards up to the later observation
     discounts: Floats  # on the later observation's value
-    later_observations: NDArray[Any]
 
 
 class Replay:
@@ -41,6 +40,7 @@ class Replay:
         self._spans = np.zeros(slots, np.int64)  # 0 in slots that hold no step
         self._changed = np.zeros(slots, bool)
         self._cursor = 0
+        self.unobserved = 0  # steps that the input statistics have not taken in
         self._steps = self._changes = np.zeros(0, np.int64)
         self._listed = True
 
@@ -64,10 +64,11 @@ class Replay:
             segment.rewards[-count:], self._gamma, self._n_step, segment.ending == "terminated"
         )
         self._cursor = slots.stop
+        self.unobserved += count
         self._listed = False
 
-    def sample(self, count: int, rng: np.random.Generator, *, balanced: bool = False) -> Steps:
-        """A balanced sample has enough steps at which the action changed, however rare they are.
+    def draw(self, count: int, rng: np.random.Generator, *, balanced: bool = False) -> NDArray[np.int64]:
+        """The slots of random steps. A balanced draw has enough steps at which the action changed, however rare they are.
 
         Without those, a clone does well by always doing the commonest thing, or whatever it did last.
         """
@@ -76,18 +77,22 @@ class Replay:
         if balanced and 0 < len(self._changes) < CHANGE_SHARE * len(self._steps):
             swapped = rng.random(count) < CHANGE_SHARE - len(self._changes) / len(self._steps)
             slots[swapped] = rng.choice(self._changes, int(swapped.sum()))
+        return slots
+
+    def steps(self, slots: NDArray[np.int64]) -> Steps:
         return Steps(
             stack_frames(self._frames, slots, self._stack),
             self._actions[slots],
             self._past_actions[slots],
             self._returns[slots],
             self._discounts[slots],
-            stack_frames(self._frames, slots + self._spans[slots], self._stack),
         )
 
-    def sample_frames(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        self._list_slots()
-        return self._frames[rng.choice(self._steps, count) + self._stack]
+    def later_observations(self, slots: NDArray[np.int64]) -> NDArray[Any]:
+        return stack_frames(self._frames, slots + self._spans[slots], self._stack)
+
+    def newest_frames(self, slots: NDArray[np.int64]) -> NDArray[Any]:
+        return self._frames[slots + self._stack - 1]
 
     def _list_slots(self) -> None:
         if not self._listed:

@@ -54,6 +54,8 @@ class RecentSteps:
         self._settings = settings
         self._held: deque[tuple[Segment, NDArray[Any]]] = deque()
         self._steps = self._fresh = self._episodes = 0
+        # An update goes through no more steps than this, so judging more would be wasted.
+        self._reuse = min(settings.reuse_steps, settings.epochs * settings.rollout_steps)
         self.dropped = 0
 
     def __len__(self) -> int:
@@ -64,7 +66,7 @@ class RecentSteps:
         self._steps += len(segment)
         self._fresh += len(segment)
         self._episodes += segment.ending is not None
-        self._keep(max(self._settings.reuse_steps, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
+        self._keep(max(self._reuse, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
         self.dropped += max(0, self._fresh - self._steps)
         self._fresh = min(self._fresh, self._steps)
 
@@ -74,7 +76,7 @@ class RecentSteps:
     def take(self) -> Rollout:
         rollout = Rollout([segment for segment, _ in self._held], [block for _, block in self._held], self._fresh)
         self._fresh = self._episodes = 0
-        self._keep(self._settings.reuse_steps)
+        self._keep(self._reuse)
         return rollout
 
     def _keep(self, steps: int) -> None:

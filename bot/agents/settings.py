@@ -49,7 +49,7 @@ class AgentSettings(NetworkShape):
     epsilon_end: float = Field(0.05, ge=0, le=1, description="DQN: share of random actions in the end")
     epsilon_steps: int = Field(5000, ge=1, description="DQN: steps from the one to the other")
     shift_pixels: int = Field(2, ge=0, le=16, description="DQN, clone: pictures are moved at random by up to this")
-    margin: float = Field(0.5, ge=0, description="DQN: lead of a demonstrated action, in typical rewards")
+    margin: float = Field(0.5, gt=0, description="DQN: lead of a demonstrated action, in typical rewards")
 
     @property
     def segment_steps(self) -> int:

@@ -4,7 +4,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional as F
 
+from bot.agents.replay import Replay
 from bot.agents.settings import AgentSettings
 from bot.agents.weights import load_arrays, new_network, to_arrays
 from bot.core.interfaces import Arrays, Weights
@@ -12,11 +14,14 @@ from bot.core.spec import GameSpec
 from bot.nets.auxiliary import TransitionModel
 from bot.nets.network import Output
 
+FRAMES_OBSERVED_AT_ONCE = 256
+
 
 class Trainer:
     def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
         self.network = new_network(spec, settings, seed, device)
         self.updates = 0
+        self.rng = np.random.default_rng(seed)
         self._settings = settings
         self._device = device
         self._parameters = dict(self.network.named_parameters())
@@ -35,6 +40,29 @@ class Trainer:
 
     def tensor(self, array: NDArray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
+
+    def observe(self, *replays: Replay) -> None:
+        """Brings the input statistics up to date with what has been added to these."""
+        for replay in replays:
+            enough = FRAMES_OBSERVED_AT_ONCE if self.updates else 1
+            if replay.unobserved >= enough:
+                for _ in range(min(8, 1 + replay.unobserved // (2 * FRAMES_OBSERVED_AT_ONCE))):
+                    slots = replay.draw(FRAMES_OBSERVED_AT_ONCE, self.rng)
+                    self.network.normaliser.observe(self.tensor(replay.newest_frames(slots)))
+                replay.unobserved = 0
+
+    def augmented(self, observations: NDArray) -> tuple[Tensor, Tensor | None]:
+        """Normalised inputs, with each picture moved at random, and the moves (x, y) for pointer heads to follow."""
+        inputs = self.network.normaliser(self.tensor(observations))
+        reach = self._settings.shift_pixels
+        if inputs.ndim != 4 or not reach:
+            return inputs, None
+        shifts = self.rng.integers(-reach, reach + 1, (len(inputs), 2))
+        height, width = inputs.shape[2:]
+        padded = F.pad(inputs.permute(0, 2, 3, 1), (0, 0, reach, reach, reach, reach))
+        corners = (reach - shifts).tolist()
+        moved = [picture[y : y + height, x : x + width] for picture, (x, y) in zip(padded, corners, strict=True)]
+        return torch.stack(moved).permute(0, 3, 1, 2), self.tensor(shifts.astype(np.float32))
 
     def motion_loss(self, output: Output, past_actions: NDArray[np.int64]) -> Tensor:
         if self.network.motion is None or output.encoding.player is None or not self._settings.motion_weight:
@@ -67,6 +95,12 @@ class Trainer:
 
     def load(self, weights: Weights) -> None:
         load_arrays(self.network.state_dict(), weights.arrays)
+
+    def load_as_policy(self, weights: Weights) -> None:
+        """Loads a model of any algorithm so that its scores are logits."""
+        self.load(weights)
+        self.network.scale_scores(float(self.network.sharpness))
+        self.network.sharpness.fill_(1)
 
     def restore(self, weights: Weights, arrays: Arrays) -> None:
         self.load(weights)

@@ -1,9 +1,8 @@
 """Attention over the places of a feature map."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from bot.nets.layers import linear
 
@@ -24,12 +23,6 @@ def cell_places(height: int, width: int) -> Tensor:
     return torch.cartesian_prod(cell_centres(height), cell_centres(width)).flip(1)
 
 
-class Attended(NamedTuple):
-    weights: Tensor  # (batch, heads, cells), summing to 1 over the cells
-    where: Tensor  # (batch, heads, 2)
-    seen: Tensor  # (batch, heads, channels)
-
-
 class PlaceAttention(nn.Module):
     """Each head matches its query against every cell's features and place, and reports where it looked."""
 
@@ -42,13 +35,23 @@ class PlaceAttention(nn.Module):
         # Heads start with a liking for different sides, so that even like objects are told apart.
         self.leanings = nn.Parameter(torch.randn(heads, 2) * 0.25)
 
-    def forward(self, cells: Tensor) -> Attended:
-        """`cells` is (batch, cells, channels)."""
-        scores = self.queries @ cells.mT + 6 * self.leanings @ self.places.T
-        # Empty cells far outnumber the others, and would drown them without this.
-        activity = (cells.square().sum(2) + 1e-3).log()
-        weights = (scores + activity[:, None]).softmax(2)
-        return Attended(weights, weights @ self.places, weights @ cells)
+    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """From (batch, cells, channels) to what each head sees, (batch, heads, channels), and its x and y."""
+        queries, keys = self._queries_and_keys(cells)
+        attended = F.scaled_dot_product_attention(queries, keys, keys, scale=1.0)[:, 0]
+        return attended[:, :, :-3], attended[:, :, -3:-1]
+
+    def weights(self, cells: Tensor) -> Tensor:
+        """Where each head looks: (batch, heads, cells), summing to 1 over the cells."""
+        queries, keys = self._queries_and_keys(cells)
+        return (queries @ keys.mT)[:, 0].softmax(2)
+
+    def _queries_and_keys(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        # Empty cells far outnumber the others, and would drown them without this term.
+        activity = (cells.sum(2, keepdim=True).relu() + 0.1).log()
+        keys = torch.cat([cells, self.places.expand(len(cells), -1, -1), activity], 2)
+        queries = F.pad(torch.cat([self.queries, 6 * self.leanings], 1), (0, 1), value=2.0)
+        return queries.expand(len(cells), 1, -1, -1), keys[:, None]
 
 
 class Surroundings(nn.Module):

@@ -18,7 +18,6 @@ MAX_CELLS_ACROSS = 24
 class Encoding(NamedTuple):
     features: Tensor  # (batch, size)
     cells: Tensor | None = None  # (batch, channels, height, width)
-    attention: Tensor | None = None  # (batch, heads, height * width)
     player: Tensor | None = None  # (batch, channels): what the first attention head sees
 
 
@@ -60,14 +59,14 @@ class PictureEncoder(nn.Module):
     def forward(self, pixels: Tensor) -> Encoding:
         feature_map = self.convolutions(F.pad(pixels, self._padding) if any(self._padding) else pixels)
         cells = feature_map.flatten(2).mT
-        weights, where, seen = self.attention(cells)
+        seen, where = self.attention(cells)
         what = (seen.transpose(0, 1) @ self.what).transpose(0, 1)
         player = where[:, :1].detach()
         offsets = (4 * (where - player)).tanh()
         heads = torch.cat([where, offsets, what.asinh() * 0.5], 2).flatten(1)
         around = self.surroundings(cells, player[:, 0])
         summary = self.summary(torch.cat([heads, seen[:, 0].asinh() * 0.5, around], 1))
-        return Encoding(summary, feature_map, weights, seen[:, 0])
+        return Encoding(summary, feature_map, seen[:, 0])
 
 
 @torch.no_grad()

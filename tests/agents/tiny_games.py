@@ -1,0 +1,68 @@
+"""Games that a sound rule learns in a second or two."""
+
+import numpy as np
+
+from bot.core.game import GameEnv
+from bot.core.spec import ChoiceHead, ContinuousHead, GameSpec, PointerHead
+
+
+class Signals(GameEnv):
+    """Each step shows one of four signals and pays 1 for the right answer to it."""
+
+    steps_in_episode = 20
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return self._next(), {}
+
+    def step(self, action):
+        reward = self.reward(action)
+        self.steps += 1
+        return self._next(), reward, self.steps == self.steps_in_episode, False, {}
+
+    def reward(self, action):
+        return float((action == self.expert_action()).all())
+
+    def _next(self):
+        self.signal = int(self.np_random.integers(4))
+        return self.draw()
+
+    def draw(self):
+        return np.eye(4, dtype=np.float32)[self.signal]
+
+
+class TwoKeys(Signals):
+    def __init__(self):
+        super().__init__(GameSpec((4,), 1, (ChoiceHead("high", ("0", "1")), ChoiceHead("low", ("0", "1")))))
+
+    def expert_action(self):
+        return np.array(divmod(self.signal, 2))
+
+
+class Dial(Signals):
+    def __init__(self):
+        super().__init__(GameSpec((4,), 1, (ContinuousHead("dial", 0, 4),)))
+
+    def expert_action(self):
+        return np.array([self.signal + 0.5], np.float32)
+
+    def reward(self, action):
+        return 1 - float(abs(action - self.expert_action())[0])
+
+
+class Spot(Signals):
+    """A spot in one quarter of a picture, to be pointed at or named by a key."""
+
+    def __init__(self, pointer=True):
+        head = PointerHead("aim", 2, 2) if pointer else ChoiceHead("key", tuple("abcd"))
+        super().__init__(GameSpec((1, 8, 8), 1, (head,)))
+
+    def draw(self):
+        picture = np.full((1, 8, 8), 60, np.uint8)
+        y, x = (4 * part + 1 for part in divmod(self.signal, 2))
+        picture[0, y : y + 2, x : x + 2] = 200
+        return picture
+
+    def expert_action(self):
+        return np.array([self.signal])
