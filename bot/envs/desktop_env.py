@@ -53,13 +53,14 @@ class DesktopEnv(GameEnv):
         speed: float = 1.0,
         dry_run: bool = False,
         switches: Switches | None = None,
+        window: GameWindow | None = None,  # one that is open already, and stays open afterwards
     ) -> None:
         self.profile = profile
         self.switches = switches or Switches()
         self._tables = tables = profile.tables
         self._dry_run = dry_run
         with ExitStack() as stack:
-            self.window = stack.enter_context(
+            self.window = window or stack.enter_context(
                 GameWindow(window_target(profile), headless=headless, speed=speed, notify=self.switches.notify)
             )
             stack.enter_context(precise_timer())
