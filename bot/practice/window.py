@@ -23,7 +23,7 @@ from bot.practice.expert_file import write_expert_action
 from bot.practice.rules import PracticeGame
 from bot.practice.scene import HEIGHT, WIDTH, Screen, field_of, render, window_title
 
-LEAD_IN_SECONDS = 0.2  # the first picture stays a moment, so that the player has let go of Enter
+LEAD_IN_SECONDS = 0.3  # the first picture stays a moment, so that the player has let go of Enter
 LINGER_STEPS = 2  # and so does the last, so that the last point can be read before "game over"
 START_KEYS = (pygame.KSCAN_RETURN, pygame.KSCAN_KP_ENTER)
 
