@@ -36,6 +36,7 @@ class Game:
         self.source = source
         self.options = dict(options or {})
         self.profile: Profile | None = None
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
         # One letter before the colon is a Windows drive.
         prefixed = None if Path(source).exists() else re.fullmatch(r"([A-Za-z]{2,}):(.*)", source)
         self.kind, self.id = (prefixed[1].lower(), prefixed[2]) if prefixed else ("profile", source)
@@ -77,6 +78,10 @@ class Game:
         from bot.envs.versus import make_versus_env
 
         return make_versus_env(self.kind, self.id, self.options)
+
+    def close(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
 
     def _practice_profile(self, seed: int | None) -> Profile:
         from bot.practice.profile import write_profile

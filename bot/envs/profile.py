@@ -11,7 +11,7 @@ from bot.core.tick import Readings
 from bot.envs.profile_format import PLAYING, SCORE, ActionTable, ProfileFile, ReaderTable
 from bot.vision.bars import BarReader
 from bot.vision.counts import CountReader
-from bot.vision.images import decode_image
+from bot.vision.images import decode_image, resize
 from bot.vision.numbers import NumberReader
 from bot.vision.samples import SampleError
 from bot.vision.screens import ScreenMatcher
@@ -59,6 +59,16 @@ class Profile:
                     f"{self.source}: {key}: {list(rect)} reaches outside the {size[0]}x{size[1]} window. "
                     "A rectangle is [x, y, width, height], from the window's top left corner."
                 )
+
+    def fit(self, image: Image, name: str) -> Image:
+        """A screenshot at the size that the rectangles were drawn at."""
+        if self.size:
+            return resize(image, self.size)
+        try:
+            self.check_fits((image.shape[1], image.shape[0]))
+        except UserError as error:
+            raise UserError(f"{name}: {error}") from error
+        return image
 
     def screen_of(self, frame: Image) -> str | None:
         for name, matcher in self._matchers.items():

@@ -1,0 +1,76 @@
+"""Whether a picture depends on random input, and how late, even while much else in it moves."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.core.spec import ChoiceHead, Head, PointerHead
+
+_CELLS = 12  # across and down
+_LATEST_STEPS = 8
+_SHUFFLES = 20
+_MARGIN = 1.2  # over the strongest correlation that shuffled input shows by chance
+_STRONG_ENOUGH = 4.5  # standard deviations
+FEWEST_STEPS = 60
+
+
+def describe_change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """How brightness changes and which way things move, by cell, row, column and in all, between two views."""
+    old, new = before.mean(axis=0, dtype=np.float32), after.mean(axis=0, dtype=np.float32)
+    change = new - old
+    down, across = np.gradient(old + new)
+    parts = []
+    for plane in (change, np.abs(change), change * across, change * down):
+        cells = cv2.resize(plane, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        parts += [cells.ravel(), cells.sum(axis=0), cells.sum(axis=1), cells.sum().reshape(1)]
+    return np.concatenate(parts)
+
+
+def reaction_steps(heads: tuple[Head, ...], actions: np.ndarray, changes: np.ndarray) -> dict[str, int]:
+    """For each head with a visible effect, how many steps it takes: 1 is by the next frame.
+
+    `changes[t]` followed `actions[t]`, which were chosen independently of each other.
+    """
+    if len(actions) < FEWEST_STEPS:
+        return {}
+    # Input may set a speed or only push, so both the motion and its change count.
+    effects = _standardised(np.hstack([_tamed(changes), _tamed(np.diff(changes, axis=0, prepend=changes[:1]))]))
+    random = np.random.default_rng(0)
+    found = {}
+    for head, choices in zip(heads, actions.T, strict=True):
+        causes = _standardised(_causes(head, choices))
+        strengths = _strengths(causes, effects)
+        if strengths.max() > _STRONG_ENOUGH:
+            chance = max(_strengths(random.permutation(causes), effects).max() for _ in range(_SHUFFLES))
+            if (clear := strengths > max(chance * _MARGIN, strengths.max() / 2)).any():
+                found[head.name] = int(clear.argmax()) + 1
+    return found
+
+
+def _causes(head: Head, choices: np.ndarray) -> np.ndarray:
+    if isinstance(head, PointerHead):
+        rows, columns = np.divmod(choices, head.columns)
+        thirds = [columns * 3 // head.columns, rows * 3 // head.rows]
+        return np.stack([columns, rows, *(third == index for third in thirds for index in range(3))], axis=1)
+    assert isinstance(head, ChoiceHead)
+    keys = [set(label.split("+")) for label in head.labels]
+    held = np.array([[key in choice for key in sorted(set().union(*keys))] for choice in keys], np.float32)
+    # Opposite keys show best as their difference.
+    first, second = np.triu_indices(min(held.shape[1], 6), 1)
+    return np.hstack([held, held[:, first] - held[:, second]])[choices]
+
+
+def _tamed(values: np.ndarray) -> np.ndarray:
+    """One explosion must not outweigh a hundred small moves."""
+    return np.tanh(values / (np.quantile(np.abs(values), 0.75, axis=0) + 1e-3))
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return ((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-6)).astype(np.float32)
+
+
+def _strengths(causes: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    """The best correlation at each delay, in standard deviations."""
+    count = len(causes) - _LATEST_STEPS
+    best = [np.abs(causes[:count].T @ effects[delay : delay + count]).max() for delay in range(_LATEST_STEPS)]
+    return np.array(best) / np.sqrt(count)

@@ -1,0 +1,2 @@
+def add_demonstrations(job, spec, algorithm):
+    assert not job.demos

@@ -1,0 +1,91 @@
+"""An algorithm with its checkpoints, and the link that calls it directly."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from bot.agents.algorithms import make_algorithm
+from bot.agents.device import choose_device, configure_torch
+from bot.core.errors import Cause, GameStopped, UserError
+from bot.core.interfaces import Weights
+from bot.core.segment import Segment
+from bot.core.spec import GameSpec
+from bot.runtime.job import Job
+from bot.runtime.models import load_model
+from bot.store.checkpoint import Checkpoint
+from bot.store.run_folder import RunFolder
+
+
+class Learner:
+    """`progress` is the ledger's, kept current by whoever owns the learner, and saved with each checkpoint."""
+
+    def __init__(self, job: Job, game_name: str, spec: GameSpec, progress: dict[str, Any]) -> None:
+        assert job.agent is not None and job.out is not None
+        configure_torch()
+        self.progress = progress
+        self._job, self._settings, self._game_name, self._spec = job, job.agent, game_name, spec
+        self._folder = RunFolder(job.out)
+        self.algorithm = make_algorithm(spec, job.agent, seed=job.seed, device=choose_device(job.device))
+        self._best_mean: float | None = None
+        # The folder is only ever not empty for a resume, or for a learner that takes over from a dead one.
+        if latest := self._folder.latest():
+            checkpoint, _ = load_model(latest, spec)
+            if checkpoint.state is None:
+                raise UserError(f"{latest} holds a model only, with nothing to resume. Use --init.")
+            self.algorithm.restore(checkpoint.weights, checkpoint.state)
+            self._best_mean = checkpoint.progress.get("best_mean")
+        elif job.init:
+            checkpoint, settings = load_model(job.init, spec)
+            self.algorithm.start_from(checkpoint.weights, settings.algo)
+        self.updates = 0
+        self._saved_at, self._saved_updates, self._saved_episodes = time.monotonic(), 0, progress.get("episodes", 0)
+
+    def update(self) -> dict[str, float]:
+        self.updates += 1
+        return self.algorithm.update()
+
+    def save_due(self) -> bool:
+        every_updates, every_episodes = self._settings.save_every_updates, self._settings.save_every_episodes
+        return (
+            time.monotonic() - self._saved_at >= self._job.settings.save_seconds
+            or 0 < every_updates <= self.updates - self._saved_updates
+            or 0 < every_episodes <= self.progress.get("episodes", 0) - self._saved_episodes
+        )
+
+    def save(self) -> Path:
+        self._saved_at, self._saved_updates = time.monotonic(), self.updates
+        self._saved_episodes = self.progress.get("episodes", 0)
+        mean = fmean(scores) if (scores := self.progress.get("recent_scores")) else None
+        best = mean is not None and (self._best_mean is None or mean > self._best_mean)
+        progress = self.progress | {"best_mean": mean if best else self._best_mean}
+        settings, algorithm = self._settings.model_dump(mode="json"), self.algorithm
+        checkpoint = Checkpoint(self._game_name, self._spec, settings, algorithm.weights(), algorithm.state(), progress)
+        try:
+            path = self._folder.save(
+                checkpoint, total_steps=progress["total_steps"], best=best, keep=self._job.settings.keep_checkpoints
+            )
+        except OSError as error:
+            raise GameStopped(Cause.DISK_FULL, f"cannot save in {self._folder.path}: {error.strerror}") from error
+        self._best_mean = progress["best_mean"]
+        return path
+
+
+class InlineLink:
+    """Learns inside `send`, so play waits for it and a seeded run repeats exactly. For simulations."""
+
+    def __init__(self, learner: Learner, on_update: Callable[[dict[str, float]], None]) -> None:
+        self._learner = learner
+        self._on_update = on_update
+        self._changed = True
+
+    def send(self, segment: Segment) -> None:
+        self._learner.algorithm.add(segment)
+        while self._learner.algorithm.update_due():
+            self._on_update(self._learner.update())
+            self._changed = True
+
+    def receive(self) -> Weights | None:
+        changed, self._changed = self._changed, False
+        return self._learner.algorithm.weights() if changed else None

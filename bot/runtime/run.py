@@ -1,0 +1,70 @@
+"""Carrying out a job, from claiming its folder to its last alert."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from bot.alerts.alerter import Alert, Alerter
+from bot.alerts.secrets import load_secrets
+from bot.core.errors import GameStopped, UserError
+from bot.envs.games import Game
+from bot.runtime.desk import Audience, Desk
+from bot.runtime.inline import run_inline
+from bot.runtime.job import Job
+from bot.runtime.ledger import Ledger
+from bot.runtime.supervisor import Supervisor
+from bot.store.checkpoint import load_checkpoint
+from bot.store.run_folder import RunFolder
+
+_ALERT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: dict[str, Any]
+    interrupted: bool = False
+    failure: GameStopped | None = None
+
+
+def run_job(job: Job, game: Game, audience: Audience) -> Outcome:
+    def play(desk: Desk) -> None:
+        if game.profile is None:
+            run_inline(desk, game)
+        else:
+            Supervisor(desk, game).run()
+
+    return run_at_desk(job, game.name, audience, play)
+
+
+def run_at_desk(job: Job, game_name: str, audience: Audience, play: Callable[[Desk], None]) -> Outcome:
+    """What every kind of run shares. `play` returns when the desk says to stop."""
+    with ExitStack() as stack:
+        alerter = Alerter(load_secrets(), audience.notify)
+        stack.callback(alerter.close, _ALERT_SECONDS)
+        earlier = {}
+        if job.out:
+            folder = stack.enter_context(RunFolder(job.out).claim(job.resume))
+            if latest := folder.latest():
+                earlier = load_checkpoint(latest).progress
+            audience.notify(f"{'Resuming' if job.resume else 'Saving'} the run in {job.out}.")
+        services = ", ".join(alerter.services)
+        audience.notify(f"Alerts are on: {services}." if services else "Alerts are off: no service is set in .env.")
+        audience.on_claimed()
+        desk = Desk(job, Ledger(job, game_name, earlier), alerter, audience)
+        failure = None
+        try:
+            with desk.catching_signals():
+                play(desk)
+        except GameStopped as stop:
+            failure = stop
+            if not desk.ledger.incidents:
+                alerter.send(Alert(f"{game_name}: {stop.cause}", f"{stop.detail}. The run has stopped."))
+        except Exception as error:
+            desk.finish(error)
+            if desk.ledger.steps:  # whoever started it may have left by now
+                reason = str(error) if isinstance(error, UserError) else f"a bug in screenbot ({type(error).__name__})"
+                alerter.send(Alert(f"{game_name}: error", f"The run has stopped: {reason}"))
+            raise
+        desk.finish(failure)
+        return Outcome(desk.ledger.summary(), desk.interrupted, failure)
