@@ -3,7 +3,6 @@
 import json
 import os
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -29,8 +28,9 @@ class Child:
     """The supervisor's handle on a process that runs `module`."""
 
     def __init__(self, module: str, on_message: Callable[[Message | None], None]) -> None:
-        # Its own process group keeps the terminal's Ctrl-C away: the supervisor stops it in good order.
-        apart: dict[str, Any] = {"process_group": 0}
+        # Its own session keeps the terminal's Ctrl-C away, since the supervisor stops it in good order.
+        # Linux also shares the CPU out by session, so the actor does not queue behind the learner.
+        apart: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "win32":
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -59,9 +59,6 @@ class Parent:
     """
 
     def __init__(self, on_message: Callable[[Message], bool] = lambda message: False) -> None:
-        for name in ("SIGINT", "SIGHUP", "SIGTTOU"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: None)  # not SIG_IGN, which a game would inherit
         self.inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self.last_words: Alert | None = None  # what to send if the supervisor is killed
         self.orphaned = threading.Event()

@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty
 from typing import Any
 
@@ -18,6 +19,7 @@ from bot.runtime.learner import Learner
 
 _PUBLISH_SECONDS = 0.1  # DQN updates far more often than an actor needs weights
 _LAST_UPDATES_SECONDS = 1.0
+_NICENESS = 5
 
 
 class LearnerProcess:
@@ -37,12 +39,7 @@ class LearnerProcess:
         self._save()
         self._publish()
         self._parent.beat(self._report)
-        # Started at a normal priority, so that the first weights are not late.
-        with suppress(psutil.Error):
-            process = psutil.Process()
-            process.nice(
-                psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else min(process.nice() + 10, 19)
-            )
+        _lower_priority()  # only now, so that the first weights are not late
         busy = False
         while self._take_messages(wait=not busy):
             self._pulse = time.monotonic()
@@ -91,6 +88,17 @@ class LearnerProcess:
         scores = self._learner.progress.get("recent_scores")
         self._parent.last_words = killed_alert(self._game_name, scores[-1] if scores else None, saves=True)
         self._parent.send(Message("report", {"stuck_for": time.monotonic() - self._pulse}))
+
+
+def _lower_priority() -> None:
+    with suppress(psutil.Error, OSError):
+        process = psutil.Process()
+        if sys.platform == "win32":
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            process.nice(min(process.nice() + _NICENESS, 19))
+            # On most Linux desktops a process's niceness counts only within its session, and this is the session's.
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def main(parent: Parent) -> None:
