@@ -1,5 +1,6 @@
 """A run's folder: checkpoints, episodes, incidents and the live status."""
 
+import errno
 import json
 import re
 import shutil
@@ -53,7 +54,8 @@ class RunFolder:
                 self._check(resume)
                 self._prepare(resume)
             except OSError as error:
-                raise UserError(f"{self.path} cannot be written: {error.strerror}. Choose another --out.") from error
+                fix = "Free some space" if error.errno == errno.ENOSPC else "Choose another --out"
+                raise UserError(f"{self.path} cannot be written: {error.strerror}. {fix}.") from error
             yield self
 
     def _check(self, resume: bool) -> None:

@@ -203,7 +203,7 @@ def test_a_new_process_alerts_and_exits_despite_a_fatal_libmagic_and_hangs(serve
     secrets = server.environment | {"NOTIFY_URLS": server.url.replace("http", "json") + "/other?rto=600"}
     Path(".env").write_text("\n".join(map("=".join, secrets.items())), encoding="utf-16")
     server.faults.update({UPLOAD: ["hang"], "/other": ["hang"]})
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path.cwd()), str(Path(__file__).parents[2])])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path.cwd()), *sys.path])}
     with subprocess.Popen([sys.executable, "-c", DYING], env=environment, stdin=subprocess.PIPE) as child:
         wait_for(lambda: not any(list(server.faults.values())) or child.poll() is not None)
     assert (child.returncode, titles(server)) == (0, ["killed"])
