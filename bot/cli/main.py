@@ -5,6 +5,7 @@ import sys
 from typer import Typer
 
 from bot.cli.play import play, record
+from bot.cli.pretrain import pretrain
 from bot.cli.read import read
 from bot.cli.train import demo, train
 from bot.core.errors import GameStopped, UserError
@@ -16,7 +17,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, train, play, read, record):
+for command in (demo, train, play, read, record, pretrain):
     app.command()(command)
 
 

@@ -123,7 +123,7 @@ class DesktopEnv(GameEnv):
             self._controls.release()
             self._needs_restart = not self._referee.stops_play(self._referee.screen)
         info |= {"score": tick.score, "action": tick.action, "by_person": tick.by_person, "missed_ticks": self._missed}
-        info |= {"interrupted": self._interrupted, "suspect": self._stalls.suspect and not tick.by_person}
+        info |= {"interrupted": self._interrupted, "suspect": self._stalls.suspect}
         self._missed = 0
         observation = self._frames.push(self._referee.view_frame)
         return observation, tick.reward, tick.ending == "terminated", tick.ending == "truncated", info
@@ -195,9 +195,9 @@ class DesktopEnv(GameEnv):
         if self._person:
             theirs = self._person.take_action()
             action = theirs if by_person else action
-        self.tick = tick = replace(tick, action=action, by_person=by_person) if tick.role == "step" else tick
+        self.tick = tick = replace(tick, action=action if tick.role == "step" else None, by_person=by_person)
         self.switches.on_tick(tick)
-        stall = self._stalls.check(replace(tick, cue="resume") if by_person else tick, self._referee.view_frame)
+        stall = self._stalls.check(tick, self._referee.view_frame)
         if stall:
             raise stall
         return tick

@@ -24,7 +24,8 @@ class StallWatch:
 
     def check(self, tick: Tick, view_frame: NDArray[np.uint8]) -> GameStopped | None:
         """The stall that this frame completes, if any. Every count starts again after one, and after a break."""
-        if self._previous is None or tick.cue in ("resume", "reset"):
+        # A person may sit and think for as long as they like.
+        if self._previous is None or tick.cue in ("resume", "reset") or tick.by_person:
             self._restart(tick)
         rules = self._rules
         still, black = self._is_still(tick, view_frame), _is_black(tick, view_frame)
@@ -41,7 +42,7 @@ class StallWatch:
         if tick.reward > 0:
             self._rewarded_at = tick.game_seconds
         unrewarded = tick.game_seconds - self._rewarded_at
-        self.suspect = bool(
+        self.suspect = not tick.by_person and bool(
             (rules.frozen_seconds and (still or black))
             or (rules.lost_steps and lost)
             or (rules.no_reward_seconds and unrewarded > rules.no_reward_seconds / 2)

@@ -12,9 +12,11 @@ from bot.core.options import parse_options
 from bot.core.spec import GameSpec
 from bot.envs.games import Game
 from bot.envs.scoring import Rewards
+from bot.runtime.demonstrations import open_demonstrations
 from bot.runtime.job import Job, RunSettings
 from bot.runtime.models import default_model, find_model, load_model, new_run, newest_run
 from bot.runtime.policies import check_policy
+from bot.runtime.recording import check_record_folder
 from bot.store.run_folder import RunFolder
 
 Values = dict[str, Any]
@@ -95,7 +97,7 @@ def agent_settings(
     stored = load_model(start, spec)[1].model_dump(mode="json")
     shape = {key: stored[key] for key in NETWORK_SETTINGS}
     if resume:
-        if stored["algo"] == "clone" or (algo and algo.lower() != stored["algo"]):
+        if (stored["algo"] == "clone" and not offline) or (algo and algo.lower() != stored["algo"]):
             raise UserError(f"{start} was trained by {stored['algo']}. To go on by another algorithm, use --init.")
         algo = stored.pop("algo")
         values = stored | values
@@ -160,6 +162,10 @@ def _job(game: Game, run: Values, flags: Values) -> Job:
     hotkeys = [key for key in (settings.hotkey_pause, settings.hotkey_stop, settings.hotkey_take_over) if key]
     if len(set(hotkeys)) < len(hotkeys):
         raise UserError(f"Two hotkeys are the same key: {', '.join(hotkeys)}. Rebind one with --set hotkey_NAME=KEY.")
+    if job.demos:
+        open_demonstrations(job.demos, game.profile, game.spec)
+    if job.record:
+        check_record_folder(job.record, game)
     several = job.instances > 1 or job.ray is not None
     if game.profile is None:
         if several:
