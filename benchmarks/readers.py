@@ -19,6 +19,7 @@ COLORS = [
     ((255, 255, 255), (200, 140, 80)),
     ((40, 40, 220), (190, 190, 190)),
 ]
+BACKGROUNDS = ("plain", "texture", "moving")
 # Each condition lists choices of settings for the scene. "sprite" and "scale" apply only to the frames that are read.
 CONDITIONS = {
     "Plain": [{}],
@@ -32,10 +33,11 @@ CONDITIONS = {
     "Frame, icon and another line": [{"clutter": True}],
     "Signs, separators, clocks": [{"form": form} for form in ("{:,}", "{:.1f}", "clock", "{:d}")],
     "Rescaled window": [{"scale": scale} for scale in (0.9, 1.1, 1.25, 1.5)],
-    "A sprite on or beside the digits": [
-        {"sprite": True, "background": kind} for kind in ("plain", "texture", "moving")
-    ],
+    "A large sprite in front": [{"sprite": "large", "background": kind} for kind in BACKGROUNDS],
     "Half the digits unknown": [{"few": True}],
+    "A small sprite in front": [{"sprite": "small", "background": kind} for kind in BACKGROUNDS],
+    "A large sprite behind": [{"sprite": "behind", "background": kind} for kind in BACKGROUNDS],
+    "A background that no sample shows": [{"new_back": True}, {"new_back": True, "background": "moving"}],
 }
 
 
@@ -44,6 +46,8 @@ def rendered_trial(choices, trial):
     color, back = COLORS[rng.integers(len(COLORS))]
     settings = dict(choices[trial % len(choices)])
     live = {key: settings.pop(key) for key in ("sprite", "scale") if key in settings}
+    if settings.pop("new_back", False):
+        live["back"] = back[1:] + back[:1] if np.ptp(back) > 45 else (back[0] + 60, back[1], back[2])
     few = settings.pop("few", False)
     size = int(rng.choice([12, 14, 17, 20, 26, 36]))
     scene = Scene(

@@ -108,8 +108,13 @@ class Line:
             _NEVER,
         )
 
-    def place(self, text: str, others: Sequence[Placed] = (), width: float = 0) -> tuple[float, list[Placed]]:
-        """The best place for the text and its mean score, given other samples' characters and a digit's width."""
+    def place(
+        self, text: str, others: Sequence[Placed] = (), width: float = 0, start: float = 0, end: float = 0
+    ) -> tuple[float, list[Placed]]:
+        """The best place for the text, and its mean score.
+
+        The hints are other samples' characters, a digit's width, and where the text should start or end.
+        """
         count = len(self._cuts)
         if not len(self._widths):
             return _NEVER, []
@@ -117,13 +122,14 @@ class Line:
         for char in set(text):
             tables[char] = np.full((count, count), _NEVER)
             tables[char][self._first, self._last] = self._scores(char, others, width)
-        best, steps = np.zeros(count), []
+        best, steps = self._pull(start), []
         for char in text:
             ending = best[:, None] + tables[char]
             ended = ending.max(axis=0)
             following = ended[:, None] + self._gaps
             best = following.max(axis=0)
             steps.append((ending.argmax(axis=0), following.argmax(axis=0)))
+        ended += self._pull(end)
         last = int(ended.argmax())
         if ended[last] < _NEVER / 2:
             return _NEVER, []
@@ -134,6 +140,10 @@ class Line:
             placed.append(Placed(text[index], int(self._cuts[first]), int(self._cuts[last]), shape))
             last = steps[index - 1][1][first]
         return score, placed[::-1]
+
+    def _pull(self, column: float) -> np.ndarray:
+        misses = np.abs(self._cuts - column) / self._height
+        return -np.clip(misses - 0.3, 0, 0.5) if column else np.zeros(len(self._cuts))
 
     def widened(self, placed: Sequence[Placed]) -> list[Placed]:
         """Gives each character the ink that hangs on to it and that no other has, such as a 1's flag."""
@@ -188,13 +198,26 @@ def lines_of(amounts: Sequence[np.ndarray], count: int) -> list[Line]:
 
 def align(lines: Sequence[Line], texts: Sequence[str]) -> tuple[float, list[list[Placed]]]:
     """Each text's place in its line, and a score for the whole. A text that fits nowhere has no characters."""
-    results = [line.place(text) for line, text in zip(lines, texts, strict=True)]
+    first = [line.place(text)[1] for line, text in zip(lines, texts, strict=True)]
+    if not any(first):
+        return _NEVER, first
+    score, places = max((_realign(lines, texts, first, side) for side in (0, 1, 0.5)), key=lambda result: result[0])
+    return score, [line.widened(placed) for line, placed in zip(lines, places, strict=True)]
+
+
+def _realign(
+    lines: Sequence[Line], texts: Sequence[str], first: list[list[Placed]], side: float
+) -> tuple[float, list[list[Placed]]]:
+    """Places the texts again, as if they were set flush left (0), centred (0.5) or flush right (1)."""
+    places, scores = list(first), [0.0] * len(first)
     for _ in range(2):
-        widths = [p.end - p.start for _, placed in results for p in placed if p.char in DIGITS and p.char != "1"]
+        widths = [p.end - p.start for placed in places for p in placed if p.char in DIGITS and p.char != "1"]
         width = float(np.median(widths)) if widths else 0
+        longest = max(places, key=len)
+        left, right = longest[0].start, longest[-1].end
         for index, (line, text) in enumerate(zip(lines, texts, strict=True)):
-            others = [p for other, (_, placed) in enumerate(results) if other != index for p in placed]
-            results[index] = line.place(text, others, width)
-    places = [line.widened(placed) for line, (_, placed) in zip(lines, results, strict=True)]
-    scores = [max(score, -1) for score, _ in results]
-    return float(np.average(scores, weights=[len(text) for text in texts])), places
+            others = [p for other, placed in enumerate(places) if other != index for p in placed]
+            start = left + side * (right - left) * (1 - len(text) / len(longest))
+            hint = (0, right) if side == 1 else (start, 0)
+            scores[index], places[index] = line.place(text, others, width, *hint)
+    return float(np.average(np.maximum(scores, -1), weights=[len(text) for text in texts])), places

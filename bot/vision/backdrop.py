@@ -8,62 +8,104 @@ import numpy as np
 from bot.core.pixels import Image
 from bot.vision.ink import color_bins, grow, palette
 
-_SQUARE = np.ones((2, 2), np.uint8)
 _CHANGED = 24  # in any channel
 
 
 class Backdrop:
-    def __init__(self, crops: Sequence[Image], amounts: Sequence[np.ndarray], spans: Sequence[slice]) -> None:
-        """`spans` are the columns that each crop's number takes up, with its outline or shadow."""
-        stack = np.stack(crops)
-        bare = np.ones(stack.shape[:3], bool)
-        for mask, span in zip(bare, spans, strict=True):
-            mask[:, span] = False
+    """Three things give a sprite away: a new colour, a change in a still picture, a flat patch on a texture."""
+
+    def __init__(self, crops: Sequence[Image], amounts: Sequence[np.ndarray]) -> None:
+        self._halo = 2 + len(crops[0]) // 16  # an outline or shadow reaches this far from the ink
+        bare = ~np.stack([grow(amount > 0.3, self._halo) for amount in amounts])
         counts = bare.sum(axis=0)
-        ordered = np.sort(np.where(bare[..., None], stack, 255), axis=0)
-        self._picture = np.take_along_axis(ordered, (np.maximum(counts - 1, 0) // 2)[None, ..., None], axis=0)[0]
+        ordered = np.sort(np.where(bare[..., None], np.stack(crops), 255), axis=0)
+        picture = np.take_along_axis(ordered, (np.maximum(counts - 1, 0) // 2)[None, ..., None], axis=0)[0]
+        picture = np.where(counts[..., None] > 0, picture, crops[0])
+        blurred = cv2.GaussianBlur(picture, (3, 3), 0.8)
+        self._low = cv2.subtract(np.minimum(picture, blurred), np.full_like(picture, (*[_CHANGED] * 3, 255)))
+        self._high = cv2.add(np.maximum(picture, blurred), np.full_like(picture, (*[_CHANGED] * 3, 255)))
         self._seen = counts > 0
-        changes = [self._changed(crop)[mask & (counts > 1)] for crop, mask in zip(crops, bare, strict=True)]
-        self._moves = sum(change.sum() for change in changes) > 0.12 * sum(change.size for change in changes)
-        palettes = []
+        changes = np.stack([self._changed(crop) for crop in crops]) & bare
+        self._moves = changes.sum() > 0.12 * (bare & (counts > 1)).sum()
+        self._is_still = not self._moves and np.mean([_inside(change, 2).any() for change in changes]) < 0.4
+        flat = np.stack([_flat(crop) for crop in crops]) & bare
+        self._is_rough = np.median(flat.sum(axis=(1, 2))) < 0.002 * bare[0].sum()
+        behind, inky = [], []
         for crop, amount in zip(crops, amounts, strict=True):
-            clear = ~grow(amount > 0.25)
-            softer = cv2.GaussianBlur(crop, (3, 3), 0.6)
-            palettes.append(palette(np.concatenate([color_bins(crop)[clear], color_bins(softer)[clear]])))
+            near_ink = grow(amount > 0.25)
+            # A rescaled window has the colours of a blurred one.
+            bins = np.stack([color_bins(crop), color_bins(np.asarray(cv2.GaussianBlur(crop, (3, 3), 0.6)))])
+            behind.append(palette(bins[:, ~near_ink]))
+            inky.append(palette(bins[:, near_ink]))
         # On a still background, a colour that few samples show is a sprite's.
-        self._known = np.mean(palettes, axis=0) > (0 if self._moves else 0.5)
+        self._known = np.mean(behind, axis=0) > (0 if self._moves else 0.5)
+        self._inky = np.any(inky, axis=0)
 
     def hidden(self, crop: Image, amount: np.ndarray, span: slice) -> np.ndarray | None:
-        """Where ink might be out of sight, around the number in `span`. None if nowhere."""
+        """Where ink might be out of sight, given that the number is in the columns `span`. None if nowhere."""
         bins = color_bins(crop)
         clear = ~grow(amount > 0.5)
         strange = ~self._known.take(bins)
-        if self._lies_behind(strange, clear, span):
+        patches = np.zeros_like(strange)
+        if self._is_replaced(strange, clear, span):
             strange &= ~palette(bins[:, span][clear[:, span]]).take(bins)
-        elif not self._moves:
-            changed = self._changed(crop) & clear
-            changed[:, span] = False
-            if not self._is_everywhere(changed, span):
-                strange |= changed
-        # Edges of strokes blend with anything, so they count only beside a patch that is clear of ink.
-        patches = cv2.erode((strange & clear).view(np.uint8), _SQUARE, borderValue=0).view(bool)  # type: ignore[call-overload]
-        return grow(patches, 3) & strange & (amount < 0.8) if patches.any() else None
+        else:
+            if self._is_rough:
+                patches |= _flat(crop) & (amount < 0.8) & (clear | ~self._inky.take(bins))
+            if self._is_still and (changed := self._changed(crop)).any():
+                bare = ~grow(amount > 0.3, self._halo)
+                if not _is_everywhere(changed & bare, self._seen & bare):
+                    patches |= _inside(changed & bare, 2)
+                    strange |= changed & grow(patches, self._halo + 1)
+            strange |= grow(patches)
+        # Edges of strokes blend with anything, so they count only beside a patch.
+        strange &= amount < 0.8
+        patches |= _inside(strange & clear, 2) | _inside(strange & ~self._inky.take(bins), 3)
+        return grow(patches, self._halo + 1) & strange if patches.any() else None
 
     def _changed(self, crop: Image) -> np.ndarray:
-        same = cv2.inRange(cv2.absdiff(crop, self._picture), (0, 0, 0, 0), (_CHANGED, _CHANGED, _CHANGED, 255))  # type: ignore[call-overload]
-        return (same == 0) & self._seen
+        return (cv2.inRange(crop, self._low, self._high) == 0) & self._seen
 
-    def _lies_behind(self, strange: np.ndarray, clear: np.ndarray, span: slice) -> bool:
+    def _is_replaced(self, strange: np.ndarray, clear: np.ndarray, span: slice) -> bool:
         """New colours all around digits that can still be read are a new background, not a cover."""
-        middle = (span.start + span.stop) // 2
         least = 0.3 if self._moves else 0.6
+        middle, extra = (span.start + span.stop) // 2, len(strange) // 2
         return all(
             np.count_nonzero(strange[:, half] & clear[:, half]) > least * np.count_nonzero(clear[:, half])
-            for half in (slice(span.start, middle), slice(middle, span.stop))
+            for half in (slice(max(0, span.start - extra), middle), slice(middle, span.stop + extra))
         )
 
-    def _is_everywhere(self, changed: np.ndarray, span: slice) -> bool:
-        """Whether a background that stood still in the samples has begun to move."""
-        columns = self._seen.any(axis=0)
-        columns[span] = False
-        return np.count_nonzero(changed.any(axis=0)) > max(0.8 * np.count_nonzero(columns), 2 * len(changed))
+
+def seen_through(amount: np.ndarray, hidden: np.ndarray, span: slice) -> tuple[np.ndarray, np.ndarray] | None:
+    """The ink, and what is still hidden, once patches that pass behind the number are taken out. None if none does.
+
+    A patch is behind if it lies on both sides of a whole stroke.
+    """
+    square = np.ones((3 + 2 * (1 + len(hidden) // 12),) * 2, np.uint8)
+    solid = cv2.morphologyEx(hidden.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    closed = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, square, borderType=cv2.BORDER_CONSTANT)
+    tint = cv2.morphologyEx(amount, cv2.MORPH_OPEN, square).clip(0, 0.7) * closed
+    lifted = (amount - tint) / (1 - tint)
+    count, patches = cv2.connectedComponents(closed)
+    strokes = (lifted > 0.55) & (amount > 0.75)
+    is_behind = np.bincount(patches[:, span][strokes[:, span]], minlength=count) >= 3 + len(hidden) ** 2 / 50
+    is_behind[0] = False
+    if not is_behind.any():
+        return None
+    behind = is_behind.take(patches)
+    return np.where(behind, lifted, amount), hidden & ~grow(behind, 2)
+
+
+def _is_everywhere(changed: np.ndarray, bare: np.ndarray) -> bool:
+    """Whether a background that stood still in the samples has begun to move."""
+    return np.count_nonzero(changed.any(axis=0)) > max(0.7 * np.count_nonzero(bare.any(axis=0)), 2 * len(changed))
+
+
+def _flat(crop: Image) -> np.ndarray:
+    spread = cv2.morphologyEx(crop, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return cv2.inRange(spread, (0, 0, 0, 0), (0, 0, 0, 255)) > 0
+
+
+def _inside(mask: np.ndarray, side: int) -> np.ndarray:
+    """Where a square of this size fits in the mask."""
+    return cv2.erode(mask.view(np.uint8), np.ones((side, side), np.uint8), borderValue=(0,)).view(bool)

@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from bot.core.pixels import Image
 from bot.vision.alignment import Placed
-from bot.vision.backdrop import Backdrop
+from bot.vision.backdrop import Backdrop, seen_through
 from bot.vision.font import Font, Found, soften
 from bot.vision.layout import Layout, Word, text_of
 from bot.vision.notation import DIGITS, value_of
 from bot.vision.strips import Strip
 
-MAX_DOUBT = 0.35  # of the way from a glyph to its likeliest rival
-MAX_STRAY = 0.55  # unexplained ink at any one spot, as a share of a stroke's
+MAX_DOUBT = 0.3  # of the way from a glyph to its likeliest rival
+MAX_STRAY = 0.45  # unexplained ink at any one spot in the number, as a share of a stroke's
+MAX_STRAY_BESIDE = 0.35
 MAX_STRAY_WHILE_LEARNING = 0.25  # with digits missing, a small difference may be one of those
-MAX_COVERED = 0.5  # of a digit that might stand unseen beside the number
+MAX_MISFIT = 0.3  # of a glyph, as a share of its squared distance from the nearest rival
+MAX_COVERED = 0.6  # of a digit that might stand unseen beside the number
 
 
 class Decoder:
@@ -47,95 +50,110 @@ class Decoder:
             for soft, text in zip(softs, texts, strict=True)
         ]
         self.unexplained = [index for index, word in enumerate(words) if not word]
-        self.strain = 1.0
         if self.unexplained:
             return
         rests = [_subtract(soft, word, None) for soft, word in zip(softs, words, strict=True)]
         self._layout = Layout(words, rests, self._pitch)
         rows = [strip.rows(crop) for crop in crops]
-        self._backdrop = Backdrop(rows, [strip.ink(row) for row in rows], [self._span(word) for word in words])
+        self._backdrop = Backdrop(rows, [strip.ink(row) for row in rows])
         self._check(rows, softs, words)
 
     def read(self, crop: Image) -> int | float | None:
         rows = self._strip.rows(crop)
-        amount = self._strip.ink(rows)
-        soft = soften(self._strip.upright(amount))
-        values = []
-        for word in self._words(soft):
-            if self._layout.allows(word) and (value := value_of(text_of(word))) is not None:
-                hidden = self._hidden(rows, amount, word)
-                rest = _subtract(soft, word, hidden)
-                if self._is_clean(word, rest, hidden, self._reach) and not self._may_differ(word, rest, hidden):
-                    values.append(value)
-        return values[0] if len(values) == 1 else None
+        values, was_covered = self._readings(rows, self._strip.ink(rows))
+        if not values and not was_covered:  # thin strokes fade in a rescaled window
+            sharper = cv2.addWeighted(rows, 2.2, cv2.GaussianBlur(rows, (3, 3), 0.8), -1.2, 0)
+            values, _ = self._readings(rows, self._strip.ink(np.asarray(sharper)))
+        return values.pop() if len(values) == 1 else None
 
-    def _check(self, rows: Sequence[Image], softs: Sequence[np.ndarray], words: Sequence[Word]) -> None:
+    def _readings(self, rows: Image, amount: np.ndarray) -> tuple[set[int | float], bool]:
+        """The values that pass every check, and whether anything strange is in the way."""
+        soft = soften(self._strip.upright(amount))
+        words = self._words(soft)
+        if not words:
+            return set(), False
+        span = self._span(max(words, key=lambda word: (self._layout.allows(word), len(word))))
+        covered = self._backdrop.hidden(rows, amount, span)
+        hidden = self._softened(covered)
+        values = self._values(words, soft, hidden)
+        if not values and covered is not None:
+            values = self._values(self._words(soft, hidden), soft, hidden)
+            if not values and (seen := seen_through(amount, covered, span)):
+                soft, hidden = soften(self._strip.upright(seen[0])), self._softened(seen[1])
+                values = self._values(self._words(soft), soft, hidden)
+        return values, covered is not None
+
+    def _values(self, words: Sequence[Word], soft: np.ndarray, hidden: np.ndarray | None) -> set[int | float]:
+        values = set()
+        for word in words:
+            if self._layout.allows(word) and (value := value_of(text_of(word))) is not None:
+                rest = _subtract(soft, word, hidden)
+                if self._is_clean(word, rest, hidden) and not self._may_differ(word, rest, hidden):
+                    values.add(value)
+        return values
+
+    def _check(self, crops: Sequence[Image], softs: Sequence[np.ndarray], words: Sequence[Word]) -> None:
         """Looks as far from the number as the samples allow: something else that changes may stand near it."""
-        hiddens = [self._hidden(row, self._strip.ink(row), word) for row, word in zip(rows, words, strict=True)]
-        rests = [_subtract(*parts) for parts in zip(softs, words, hiddens, strict=True)]
+        seen = []
+        for crop, soft, word in zip(crops, softs, words, strict=True):
+            hidden = self._softened(self._backdrop.hidden(crop, self._strip.ink(crop), self._span(word)))
+            seen.append((word, _subtract(soft, word, hidden), hidden))
         # Without a zero, padding passes for constant text, in which an unknown digit may stand anywhere.
         furthest = 2 if any(glyph.char == "0" for glyph in self.font.digits) else 12
         for pitches in (furthest, 2, 1):
             self._reach = round(pitches * self._pitch)
             self.unexplained = [
                 index
-                for index, (word, rest, hidden) in enumerate(zip(words, rests, hiddens, strict=True))
-                if not self._is_clean(word, rest, hidden, self._reach) or self._is_doubtful(word, rest, None)
+                for index, (word, rest, hidden) in enumerate(seen)
+                if not self._is_clean(word, rest, hidden) or self._is_doubtful(word, rest, None)
             ]
             if not self.unexplained:
                 break
-        self.strain = float(
-            np.mean(
-                [(rest[f.window] ** 2).sum() / f.glyph.energy for rest, w in zip(rests, words, strict=True) for f in w]
-            )
-        )
 
     def _labelled(self, soft: np.ndarray, text: str, twice_middle: int) -> Word:
         words = [word for word in self._words(soft) if value_of(text_of(word)) == value_of(text)]
         return min(words, key=lambda word: abs(word[0].start + word[-1].end - twice_middle), default=[])
 
-    def _words(self, soft: np.ndarray) -> list[Word]:
-        """Runs of glyphs that fit well. Letters and icons fit badly, and are left to the layout to judge."""
-        everything = self.font.find(soft)
+    def _words(self, soft: np.ndarray, hidden: np.ndarray | None = None) -> list[Word]:
+        """Runs of glyphs that fit well, and runs that fit loosely. Letters and icons are left for the layout to judge."""
+        everything = self.font.find(soft if hidden is None else soft + hidden * (0.33 * self.font.peak - soft))
         rest = soft.copy()
         for found in everything:
             rest[found.window] -= found.glyph.picture
-        runs: list[list[Found]] = []
-        for found in everything:
-            if _fits(found, rest):
-                if not runs or found.middle - runs[-1][-1].middle > self._max_step:
-                    runs.append([])
-                runs[-1].append(found)
-        for run in runs:
-            while run and run[-1].glyph.char not in DIGITS:
-                run.pop()
-            while run and (
-                run[0].glyph.char in ",.:" or (run[0].glyph.char in "+-" and run[1].glyph.char not in DIGITS)
-            ):
-                run.pop(0)
-        return [run for run in runs if run]
+        errors = np.square(rest if hidden is None else rest * (1 - hidden)).sum(axis=0).tolist()
+        words: list[Word] = []
+        for limit in (0.35, 0.07):
+            runs: list[list[Found]] = []
+            for found in everything:
+                if sum(errors[found.start : found.end]) < limit * found.glyph.energy:
+                    if not runs or found.middle - runs[-1][-1].middle > self._max_step:
+                        runs.append([])
+                    runs[-1].append(found)
+            words += [word for word in map(_trimmed, runs) if word and word not in words]
+        return words
 
     def _span(self, word: Word) -> slice:
         """The word's columns in the crop, with room for an outline."""
         extra = 1 + round(self._strip.height * (0.1 + abs(self._strip.slant) / 2))
         return slice(max(0, word[0].start - self._strip.room - extra), max(1, word[-1].end - self._strip.room + extra))
 
-    def _hidden(self, rows: Image, amount: np.ndarray, word: Word) -> np.ndarray | None:
-        hidden = self._backdrop.hidden(rows, amount, self._span(word))
-        return None if hidden is None else np.minimum(1, 1.5 * soften(self._strip.upright(hidden.astype(np.float32))))
+    def _softened(self, covered: np.ndarray | None) -> np.ndarray | None:
+        if covered is None or not covered.any():
+            return None
+        return np.minimum(1, 1.5 * soften(self._strip.upright(covered.astype(np.float32))))
 
-    def _is_clean(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None, reach: int) -> bool:
+    def _is_clean(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None) -> bool:
         """Whether the word explains all the ink in and around it."""
-        return (
-            np.abs(rest[:, word[0].start : word[-1].end]).max() <= self._max_stray
-            and self._layout.surprise(word, rest, None if hidden is None else 1 - hidden, reach)
-            <= MAX_STRAY * self.font.peak
-        )
+        if np.abs(rest[:, word[0].start : word[-1].end]).max() > self._max_stray:
+            return False
+        visible = None if hidden is None else 1 - hidden
+        return self._layout.surprise(word, rest, visible, self._reach) <= MAX_STRAY_BESIDE * self.font.peak
 
     @staticmethod
     def _is_doubtful(word: Word, rest: np.ndarray, hidden: np.ndarray | None) -> bool:
+        errors = np.square(rest).sum(axis=0).tolist()
         return any(
-            found.glyph.nearest < 0.004 * found.glyph.energy
+            sum(errors[found.start : found.end]) + 0.001 * found.glyph.energy > MAX_MISFIT * found.glyph.nearest
             or found.glyph.doubt(rest[found.window], None if hidden is None else hidden[found.window]) > MAX_DOUBT
             for found in word
         )
@@ -170,12 +188,18 @@ def _spacing(places: Sequence[Sequence[Placed]], font: Font, height: int) -> tup
     if not steps:
         return 1.2 * max(font.widest, 0.5 * height), max(font.widest, 0.5 * height) + 0.7 * height
     pitch = max(float(np.median(steps)), font.widest)
-    return pitch, 1.3 * max(pitch, *((b.start + b.end - a.start - a.end) / 2 for a, b in pairs))
+    greatest = max(pitch, *((b.start + b.end - a.start - a.end) / 2 for a, b in pairs))
+    # A narrow 1 may stand at one side of its cell.
+    return pitch, max(1.3 * greatest, pitch + 1 + (font.widest - min(glyph.width for glyph in font.digits)) / 2)
 
 
-def _fits(found: Found, rest: np.ndarray) -> bool:
-    own = rest[:, found.start : found.end]
-    return float((own * own).sum()) < 0.35 * found.glyph.energy
+def _trimmed(run: Word) -> Word:
+    """From the first digit, or the sign before it, to the last digit."""
+    digits = [index for index, found in enumerate(run) if found.glyph.char in DIGITS]
+    if not digits:
+        return []
+    signed = digits[0] > 0 and run[digits[0] - 1].glyph.char in "+-"
+    return run[digits[0] - signed : digits[-1] + 1]
 
 
 def _subtract(soft: np.ndarray, word: Word, hidden: np.ndarray | None) -> np.ndarray:

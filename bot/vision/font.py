@@ -15,7 +15,13 @@ _PAD = 2  # columns on each side of a glyph that softening spreads into
 
 def soften(amount: np.ndarray) -> np.ndarray:
     """Everything is compared slightly blurred, so that a shift of half a pixel is a small change."""
-    return cv2.GaussianBlur(amount, (5, 5), min(1.2, 0.5 + len(amount) / 50), borderType=cv2.BORDER_CONSTANT)
+    return cv2.GaussianBlur(
+        amount,
+        (5, 5),
+        min(1.2, 0.3 + len(amount) / 60),
+        sigmaY=min(1.2, 0.5 + len(amount) / 50),
+        borderType=cv2.BORDER_CONSTANT,
+    )
 
 
 class Glyph:
@@ -55,9 +61,9 @@ class Glyph:
         self._towards, self._telling = flat / distances, flat**2 / distances
 
     def doubt(self, rest: np.ndarray, hidden: np.ndarray | None) -> float:
-        """How far the picture lies towards the likeliest rival (1 is all the way), if all that is hidden favours it."""
+        """How far the picture lies towards the likeliest rival (1 is all the way), with what is hidden leaning its way."""
         leaning = self._towards @ rest.ravel()
-        return float((leaning if hidden is None else leaning + self._telling @ hidden.ravel()).max())
+        return float((leaning if hidden is None else leaning + 0.6 * self._telling @ hidden.ravel()).max())
 
 
 class Found(NamedTuple):
@@ -96,7 +102,8 @@ class Font:
         self._columns = pictures.reshape(-1, pictures.shape[2])
         self._energies = (pictures**2).sum(axis=(1, 2))[:, None]
         self._masses = pictures.sum(axis=(1, 2))[:, None]
-        self._needed = np.array([[0.8 if glyph.char in DIGITS else 0] for glyph in self.glyphs], np.float32)
+        self._needed = np.array([[0.6 if glyph.char in DIGITS else 0] for glyph in self.glyphs], np.float32)
+        self._toll = 0.02 * float(self._energies.mean())  # so that an 8 beats the 1 and 3 that it is made of
         self._clashes = [self._clash(glyph) for glyph in self.glyphs]
 
     def find(self, soft: np.ndarray) -> list[Found]:
@@ -104,7 +111,11 @@ class Font:
         gains = 2 * self._overlaps(soft) - self._energies
         peaks = gains >= cv2.dilate(gains, _BESIDE)
         best_nearby = cv2.dilate(gains.max(axis=0)[None], _BESIDE)
-        kinds, places = np.nonzero(peaks & (gains > 0.4 * self._energies) & (gains > self._needed * best_nearby))
+        kinds, places = np.nonzero(
+            peaks
+            & (gains > 0.4 * self._energies)
+            & (gains > np.minimum(self._needed * best_nearby, 0.8 * self._energies))
+        )
         options = sorted(zip(places.tolist(), kinds.tolist(), gains[kinds, places].tolist(), strict=True))
         # The best run that ends in each option. Ink that two neighbours both claim counts against them.
         runs: list[tuple[float, list[tuple[int, int]]]] = []
@@ -120,7 +131,7 @@ class Font:
                 other_total -= self._clashes[other_kind][kind][x - other_x]
                 if other_total > total:
                     total, run = other_total, other_run
-            runs.append((total + gain, [*run, (x, kind)]))
+            runs.append((total + gain - self._toll, [*run, (x, kind)]))
         return [Found(self.glyphs[kind], x) for x, kind in max(runs, default=clear)[1]]
 
     def _clash(self, left: Glyph) -> list[list[float]]:

@@ -1,6 +1,7 @@
 """Where a game puts its number and what stands beside it. A reading that breaks the pattern has lost a digit."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,11 +24,14 @@ class Layout:
         texts = [text_of(word) for word in words]
         self._longest = max(map(len, texts))
         padded = [len(text) for text in texts if text[0] == "0" and text[1:2].isdigit()]
-        self._shortest = min(map(len, texts)) if padded else 1
+        self._padding = min(map(len, texts))  # the one length that may start with a zero
+        self._shortest = self._padding if padded else 1
         self._is_padded = bool(padded) and self._shortest == self._longest
         self._marks = {mark for mark in ".:" if all(mark in text for text in texts)}
         places = {len(text.partition(".")[2]) for text in texts}
         self._places = places.pop() if len(places) == 1 else None
+        self._is_spaced = all(a.end < b.start for word in words for a, b in pairwise(word))
+        self._pitch = pitch
         # Text beside the number either stays put or moves with one of the number's ends.
         self._width = width = rests[0].shape[1]
         self._fixed = _usual(rests)
@@ -47,7 +51,11 @@ class Layout:
             return False
         if self._places is not None and len(text.partition(".")[2]) != self._places:
             return False
-        if text[0] == "0" and text[1:2].isdigit() and self._shortest == 1 and ":" not in text:
+        if text[0] == "0" and text[1:2].isdigit() and len(text) != self._padding and ":" not in text:
+            return False
+        # A bare stroke that touches its neighbour is more likely a part of it than a 1.
+        touching = (found for a, b in pairwise(word) if a.end >= b.start for found in (a, b))
+        if self._is_spaced and any(f.glyph.char == "1" and f.glyph.width < 0.25 * self._pitch for f in touching):
             return False
         in_place = np.abs(self._anchors(word) - self._anchor) <= self._play
         return bool((in_place & self._holds).any() or not self._holds.any())
@@ -56,9 +64,12 @@ class Layout:
         """Whether a further digit could stand before the word, and after it."""
         if self._is_padded and len(word) == self._longest and word[0].glyph.char == "0":
             return False, False
-        left, right, _ = self._holds
-        alone = self._holds.sum() == 1
-        return not (left and alone), not (right and alone)
+        if self._holds.sum() != 1:
+            return True, True
+        left, right, centred = self._holds
+        if centred and abs(self._anchors(word)[2] - self._anchor[2]) < 0.3 * self._play[2]:
+            return False, False
+        return not left, not right
 
     def surprise(self, word: Word, rest: np.ndarray, visible: np.ndarray | None, reach: int) -> float:
         """The most by which the ink within reach of the word's ends differs from the samples'."""

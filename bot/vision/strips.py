@@ -92,6 +92,6 @@ def _slant(strip: Strip, mask: np.ndarray) -> float:
         columns = replace(strip, slant=slant).upright(strip.rows(mask)).sum(axis=0)
         # Slanting blurs, so every candidate is blurred, or upright would always win.
         columns = np.convolve(columns, [0.2, 0.6, 0.2])
-        return -float(np.sqrt(columns).sum())
+        return -float(np.sqrt(np.abs(columns)).sum())
 
     return max((0.0, 0.12, 0.18, 0.24, 0.3, 0.38, 0.48, -0.2), key=gathering)

@@ -114,10 +114,10 @@ class Scene:
         start = width - edge - round(self.align * (width - 2 * edge - (x - width)))
         return line[:, start : start + width], [middle - start for middle in middles]
 
-    def draw(self, value, rng, sprite=False, scale=1.0):
+    def draw(self, value, rng, sprite="", scale=1.0, back=None):
         cover, middles = self._coverage(self.prefix + self.text(value) + self.suffix)
         size, (height, width) = self.size, cover.shape
-        picture = np.zeros((height, width, 3), np.float32) + self.back
+        picture = np.zeros((height, width, 3), np.float32) + (back or self.back)
         if self.background == "gradient":
             picture += np.linspace(-40, 40, width)[:, None] + np.linspace(-15, 15, height)[:, None, None]
         elif self.background != "plain":
@@ -127,6 +127,8 @@ class Scene:
         def paint(amount, color):
             picture[:] += amount[..., None] * (np.asarray(color, np.float32) - picture)
 
+        if sprite == "behind":
+            _draw_sprite(picture, middles, size * 2 // 3, rng)
         thickness, dark = 1 + size // 24, (0, 0, 0) if sum(self.color) > 300 else (255, 255, 255)
         if self.effect == "shadow":
             paint(np.roll(cover, (thickness, thickness), (0, 1)), (128, 128, 128))
@@ -141,13 +143,23 @@ class Scene:
             )
             cv2.rectangle(picture, (0, 1), (width - 1, height + 5), self.color)
             cv2.circle(picture, (size // 3, size), size // 2, (30, 200, 240), -1)
-        if sprite:
-            x = int(rng.choice(middles) + rng.integers(-size, size + 1))
-            axes = rng.integers(size // 6 + 1, size * 2 // 3 + 1, 2).tolist()
-            y = size + int(rng.integers(-size // 2, size // 2))
-            cv2.ellipse(picture, (x, y), axes, 0, 0, 360, rng.integers(0, 256, 3).tolist(), -1)
+        if sprite in ("small", "large"):
+            _draw_sprite(picture, middles, size // 5 if sprite == "small" else size * 2 // 3, rng)
         image = np.dstack([picture.clip(0, 255), np.zeros((height, width))]).astype(np.uint8)
         return resize(resize(image, (round(width * scale), round(height * scale))), (width, height))
+
+
+def _draw_sprite(picture, middles, radius, rng):
+    """A blob or a box of any colour, sometimes with a second colour inside, on or beside one of the characters."""
+    size = len(picture) // 2
+    middle = np.array([rng.choice(middles), size]) + rng.integers([-size, -size // 2], [size + 1, size // 2])
+    axes = rng.integers(1 + radius // 4, radius + 1, 2)
+    for share in (1, 0.5)[: rng.integers(1, 3)]:
+        color, half = rng.integers(0, 256, 3).tolist(), (axes * share).astype(int)
+        if rng.random() < 0.7:
+            cv2.ellipse(picture, middle.tolist(), half.tolist(), 0, 0, 360, color, -1)
+        else:
+            cv2.rectangle(picture, (middle - half).tolist(), (middle + half).tolist(), color, -1)
 
 
 @cache
