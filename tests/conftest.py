@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+from bot.alerts.secrets import SECRET_NAMES
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def no_real_alerts_or_desktop(monkeypatch, tmp_path):
+    """A developer's own tokens, .env and runs must be out of every test's reach."""
+    for name in SECRET_NAMES:
+        monkeypatch.delenv(name, raising=False)
+    if os.name == "posix":
+        monkeypatch.delenv("DISPLAY", raising=False)
+        monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.chdir(tmp_path)
