@@ -17,6 +17,10 @@ def number(value: float | None) -> str:
     return "-" if value is None else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
+def wins(totals: dict[str, Any]) -> str:
+    return f"{totals['win_rate']:.0%} of games and {totals['point_share']:.0%} of points against {totals['opponent']}"
+
+
 def _rows(status: dict[str, Any]) -> dict[str, str]:
     ticks = status["steps"] + status["missed_ticks"]
     left = status["seconds_left"]
@@ -33,6 +37,10 @@ def _rows(status: dict[str, Any]) -> dict[str, str]:
     }
     if status["updates"]:
         rows["Updates"] = f"{status['updates']:,}, policy lag {number(status['policy_lag'])}"
+    if status.get("win_rate") is not None:
+        rows["Wins"] = wins(status)
+    if "clients" in status:
+        rows["Connected"] = str(status["clients"])
     if status["choices"]:
         rows["Your actions"] = ", ".join(f"{name} x{count}" for name, count in sorted(status["choices"].items()))
     return rows

@@ -11,7 +11,7 @@ from typing import Any
 
 from typer import Exit
 
-from bot.cli.display import Display, number
+from bot.cli.display import Display, number, wins
 from bot.desktop.game_window import display_problem
 from bot.envs.games import Game
 from bot.runtime.desk import Audience
@@ -53,6 +53,8 @@ def report(outcome: Outcome, as_json: bool, verdict: Callable[[dict[str, Any]], 
     if scores := summary["scores"]:
         shown = ", ".join(map(number, scores[-10:]))
         lines.append(f"{len(scores)} games, mean score {number(fmean(scores))}; the last: {shown}.")
+    if summary.get("win_rate") is not None:
+        lines.append(f"Won {wins(summary)}{' lately' if 'updates' in summary else ''}.")
     if summary.get("checkpoint"):
         lines.append(f"Saved {summary['checkpoint']}.")
     if verdict:

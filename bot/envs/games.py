@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bot.core.errors import UserError, suggest
 from bot.core.game import GameEnv
 from bot.core.spec import Action, GameSpec
@@ -16,7 +18,8 @@ from bot.envs.gym_env import make_gym_env
 from bot.envs.profile import Profile
 from bot.envs.profile_files import PROFILE_FILE, find_profile, load_profile
 from bot.envs.switches import Switches
-from bot.practice.catalog import make_practice
+from bot.envs.versus import VersusEnv, make_versus_env
+from bot.practice.catalog import make_practice, make_two_player
 
 _KINDS = ("practice", "window", "gym", "pettingzoo")
 
@@ -27,6 +30,11 @@ class _PracticeWindowEnv(DesktopEnv):
 
         assert self.profile.folder is not None
         return read_expert_action(self.profile.folder)
+
+
+class _PracticeVersusEnv(VersusEnv):
+    def expert_action(self) -> Action:
+        return np.array([self.players.game.expert()], np.int64)
 
 
 class Game:
@@ -72,16 +80,21 @@ class Game:
             env.metadata = {**env.metadata, "game": self}  # keeps a practice game's folder alive
             return env
         if self.kind == "practice":
-            return make_practice(self.id, self.options)
+            return self._practice_env()
         if self.kind == "gym":
             return make_gym_env(self.id, self.options)
-        from bot.envs.versus import make_versus_env
-
-        return make_versus_env(self.kind, self.id, self.options)
+        return make_versus_env(self.id, self.options)
 
     def close(self) -> None:
         if self._folder:
             self._folder.cleanup()
+
+    def _practice_env(self) -> GameEnv:
+        alone = make_practice(self.id, self.options)
+        try:
+            return _PracticeVersusEnv(make_two_player(self.id, self.options), self.name, alone.game_spec)
+        except UserError:  # it has one player
+            return alone
 
     def _practice_profile(self, seed: int | None) -> Profile:
         from bot.practice.profile import write_profile

@@ -5,9 +5,11 @@ from contextlib import ExitStack, closing
 
 from bot.core.game import GameEnv
 from bot.envs.games import Game
+from bot.envs.versus import VersusEnv
 from bot.runtime.actor import Actor
 from bot.runtime.demonstrations import add_demonstrations
 from bot.runtime.desk import Desk
+from bot.runtime.opponents import Matches
 from bot.runtime.policies import make_policy
 from bot.runtime.preview import make_preview
 from bot.runtime.recording import open_recorder
@@ -24,6 +26,8 @@ class InlineRun:
             self.learner = Learner(job, game.name, env.game_spec, ledger.progress())
             add_demonstrations(job, env.game_spec, self.learner.algorithm)
             link = InlineLink(self.learner, self._on_update)
+        if isinstance(env, VersusEnv):
+            env.opponents = Matches(desk, env, self.learner.algorithm if self.learner else None, seed)
         on_tick = stack.enter_context(open_recorder(job, game, env, desk.notify)).add if job.record else None
         segment_steps = job.agent.segment_steps if job.agent else 0
         self._actor = Actor(env, make_policy(job, env, seed), seed, link, segment_steps, on_tick)

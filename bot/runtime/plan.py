@@ -15,6 +15,7 @@ from bot.envs.scoring import Rewards
 from bot.runtime.demonstrations import open_demonstrations
 from bot.runtime.job import Job, RunSettings
 from bot.runtime.models import default_model, find_model, load_model, new_run, newest_run
+from bot.runtime.opponents import check_opponent
 from bot.runtime.policies import check_policy
 from bot.runtime.recording import check_record_folder
 from bot.store.run_folder import RunFolder
@@ -166,14 +167,14 @@ def _job(game: Game, run: Values, flags: Values) -> Job:
         open_demonstrations(job.demos, game.profile, game.spec)
     if job.record:
         check_record_folder(job.record, game)
+    if job.opponent is not None:
+        job = job.model_copy(update={"opponent": check_opponent(job, game)})
     several = job.instances > 1 or job.ray is not None
     if game.profile is None:
         if several:
             raise UserError("--instances and --ray are for games in a window. A simulation already runs flat out.")
         return job
     Rewards(game.profile)
-    if job.opponent:
-        raise UserError("--opponent is for simulated two-player games: practice:pong, or pettingzoo:ID.")
     if several and not game.profile.tables.window.launch:
         raise UserError(f"{game.profile.source}: window.launch is needed to start several copies of the game.")
     return job.model_copy(update={"headless": True}) if several else job

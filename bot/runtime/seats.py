@@ -94,7 +94,13 @@ class ActorSeat(Seat):
     dead_cause = Cause.ACTOR_DEAD
 
     def __init__(
-        self, name: str, spawn: Spawn, deliver: Deliver, watchdog: Watchdog, profile: Profile, shares_desktop: bool
+        self,
+        name: str,
+        spawn: Spawn,
+        deliver: Deliver,
+        watchdog: Watchdog,
+        profile: Profile | None,
+        shares_desktop: bool,
     ) -> None:
         super().__init__(name, spawn, deliver, watchdog)
         self.facts: dict[str, Any] = {}  # what it said once its window was open
@@ -117,7 +123,8 @@ class ActorSeat(Seat):
 
     def _release_keys(self) -> None:
         with suppress(GameStopped, UserError):
-            release_keys(self._profile.tables.key_names())
+            if self._profile:
+                release_keys(self._profile.tables.key_names())
 
     def png(self) -> bytes | None:
         return encode_png(decode_image(self.jpeg, "the preview")) if self.jpeg else None
@@ -142,6 +149,8 @@ class ActorSeat(Seat):
         self.replace = relaunch or stop.cause in _NEED_NEW_ACTOR
         if not self.replace:
             remedy = "taking the focus back" if stop.cause == Cause.FOCUS_LOST else "trying to get the game going again"
+        elif self._profile is None:
+            remedy = "starting the server again"
         elif self._profile.tables.window.launch:
             remedy = "starting the game again"
         else:

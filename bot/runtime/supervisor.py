@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.core.errors import Cause, GameStopped, UserError
 from bot.envs.games import Game
+from bot.envs.profile_format import WatchdogTable
 from bot.runtime.actor import Tally
 from bot.runtime.channel import Message
 from bot.runtime.child import Child
@@ -25,17 +26,20 @@ _DISK = "disk"
 
 
 class Supervisor:
-    def __init__(self, desk: Desk, game: Game, spawn_actor: Spawn | None = None) -> None:
-        assert game.profile is not None
+    def __init__(self, desk: Desk, game: Game | None, spawn_actor: Spawn | None = None) -> None:
+        """With no `game`, the actor is a server that games connect to."""
         self._desk, self._job, self._ledger = desk, desk.job, desk.ledger
-        job = self._job
-        self._folder = self._ledger.folder or RunFolder(job.record or RUNS / f"{folder_name(game.name)}-play")
-        self._watchdog = Watchdog(game.profile.tables.watchdog, self._ledger, self._folder, desk.alerter, desk.notify)
+        job, profile = self._job, game.profile if game else None
+        rules = profile.tables.watchdog if profile else WatchdogTable()
+        self._folder = self._ledger.folder or RunFolder(
+            job.record or RUNS / f"{folder_name(desk.ledger.game_name)}-play"
+        )
+        self._watchdog = Watchdog(rules, self._ledger, self._folder, desk.alerter, desk.notify)
         self._inbox: queue.SimpleQueue[tuple[Seat, int, Message | None]] = queue.SimpleQueue()
         spawn_actor = spawn_actor or partial(Child, "bot.runtime.actor_process")
         shares_desktop = not (job.headless or job.dry_run or job.policy == PERSON)
         self._actors = [
-            ActorSeat(f"actor {number}", spawn_actor, self._deliver, self._watchdog, game.profile, shares_desktop)
+            ActorSeat(f"actor {number}", spawn_actor, self._deliver, self._watchdog, profile, shares_desktop)
             for number in range(1, min(job.instances, job.steps or job.instances) + 1)
         ]
         spawn_learner = partial(Child, "bot.runtime.learner_process")
@@ -143,6 +147,7 @@ class Supervisor:
             seat.steps += tally.steps
             seat.waiting_for = data["waiting_for"]
             self._ledger.dropped_steps += data["dropped_steps"]
+            self._ledger.extras |= data.get("extras", {})
             self._desk.add(tally, seat.png)
             seat.count(tally.sound_steps, tally.rewarded_steps)
             if tally.steps:
