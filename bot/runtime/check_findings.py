@@ -41,7 +41,9 @@ def judge(trial: Trial) -> list[Finding]:
     findings = [_capture(trial), _play(trial)]
     if trial.steps:
         findings += [_input(trial), *_readers(trial), _reward(trial), _game_over(trial), _timing(trial)]
-        findings.append(Finding("baselines", "pass", f"Random play {_scored(trial.random)}; idle {_scored(trial.idle)}."))
+        findings.append(
+            Finding("baselines", "pass", f"Random play {_scored(trial.random)}; idle {_scored(trial.idle)}.")
+        )
     return findings
 
 
@@ -71,20 +73,24 @@ def _input(trial: Trial) -> Finding:
         milliseconds = 1000 * min(delays.values()) / tables.view.rate
         message = f"The picture reacts to {', '.join(delays)} within {milliseconds:.0f} ms of game time."
         if milliseconds > _SLOW_REACTION_MS and min(delays.values()) > 2:
-            return Finding("input", "warn", message, "That is late. Lower view.rate or --speed, or close other programs.")
+            return Finding(
+                "input", "warn", message, "That is late. Lower view.rate or --speed, or close other programs."
+            )
         return Finding("input", "pass", message)
     idle, random = trial.idle, trial.random
     # If input made no difference, gains would fall to the two in proportion to their steps.
     share, gains = random.steps / trial.steps, idle.gains + random.gains
     if abs(random.gains - gains * share) > 2 * math.sqrt(gains * share * (1 - share)) > 0:
         return Finding("input", "pass", "Input changes what the game scores. Its delay could not be measured.")
-    fix = "Check that [actions] has the game's keys and view.crop shows the player. Try mode = \"tap\", or `screenbot doctor`."
+    fix = "Check that [actions] has the game's keys and that view.crop shows the player. Then try `screenbot doctor`."
     only_keys = all(action.keys for action in tables.actions.values())
     still = bool(trial.changes) and not np.any(trial.changes)
     no_better = random.gains * idle.steps <= 2 * idle.gains * random.steps
     if (still and random.steps >= 30) or (only_keys and no_better and random.steps >= _CONCLUSIVE_STEPS):
         return Finding("input", "fail", f"The game did not react to {random.steps} random actions.", fix)
-    return Finding("input", "warn", f"No reaction was seen in {random.steps} random actions, which may be too few.", fix)
+    return Finding(
+        "input", "warn", f"No reaction was seen in {random.steps} random actions, which may be too few.", fix
+    )
 
 
 def _readers(trial: Trial) -> Iterator[Finding]:

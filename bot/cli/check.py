@@ -1,0 +1,76 @@
+"""The `check` command."""
+
+import json
+import math
+import sys
+import tempfile
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from bot.cli import flags
+from bot.cli.pages import notify
+from bot.core.errors import UserError
+
+if TYPE_CHECKING:
+    from bot.runtime.check import Report
+
+_COLORS = {"pass": "green", "warn": "yellow", "fail": "bold red"}
+
+
+def check(
+    game: flags.GameName,
+    minutes: Annotated[float | None, Option(help="How long to play; by default 1 to 2.", show_default=False)] = None,
+    settings: flags.Settings = None,
+    seed: flags.Seed = None,
+    headless: flags.Headless = False,
+    speed: flags.Speed = 1.0,
+    as_json: flags.Json = False,
+) -> None:
+    """Try a profile on the live game and say what is wrong."""
+    from bot.envs.desktop_env import DesktopEnv
+    from bot.envs.games import Game
+    from bot.envs.switches import Switches
+    from bot.runtime.check import check_game
+    from bot.vision.images import encode_png
+
+    if minutes is not None and not (math.isfinite(minutes) and minutes > 0):
+        raise UserError(f"--minutes must be above 0, not {minutes:g}.")
+    options = flags.parse_settings(settings)
+    if stray := [key for key in options if not key.startswith("game.")]:
+        raise UserError(f"--set {stray[0]}: `check` takes only the game's own settings, such as game.view.rate=30.")
+    with closing(Game(game, {key.removeprefix("game."): value for key, value in options.items()}, seed)) as chosen:
+        if chosen.profile is None:
+            raise UserError(f"{game} has no window to check. Give a profile, or window:NAME for a practice game.")
+        with closing(
+            DesktopEnv(chosen.profile, headless=headless, speed=speed, switches=Switches(notify=notify))
+        ) as env:
+            notify(f"Playing {chosen.name} idly, then at random, for {f'{minutes:g}' if minutes else '1 to 2'} min.")
+            report = check_game(env, minutes and minutes * 60, seed)
+    picture = None
+    if report.picture is not None:
+        with tempfile.NamedTemporaryFile(prefix="screenbot-check-", suffix=".png", delete=False) as file:
+            file.write(encode_png(report.picture))
+            picture = file.name
+    _print(report, game, picture, as_json)
+    if as_json:
+        print(json.dumps(report.to_json() | {"picture": picture}))
+    if not report.ok:
+        raise Exit(2)
+
+
+def _print(report: "Report", game: str, picture: str | None, as_json: bool) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(
+        file=sys.stderr if as_json else sys.stdout, markup=False, highlight=False, emoji=False, soft_wrap=True
+    )
+    for name, status, message, fix in report.findings:
+        console.print(Text(status.upper(), _COLORS[status]), f"{name}: {message}")
+        if fix:
+            console.print(f"     {fix}")
+    if picture:
+        console.print(f"The screen is saved as {picture}. To mark it, give it to `screenbot calibrate` as --image.")
+    console.print(f"{game} is ready to train." if report.ok else f"{game} is not ready to train.")

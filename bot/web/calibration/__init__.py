@@ -1,0 +1,1 @@
+"""The server side of `screenbot calibrate`."""

@@ -1,0 +1,173 @@
+"""The routes of the calibration page."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import cv2
+import numpy as np
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from bot.core.errors import GameStopped, UserError
+from bot.core.options import parse_options
+from bot.core.pixels import Image, Rect
+from bot.desktop.events import InputEvent
+from bot.desktop.game_window import list_windows
+from bot.vision.images import decode_image, encode_jpeg, encode_png
+from bot.web.calibration.requests import COMMANDS, Input
+from bot.web.calibration.workbench import Workbench
+from bot.web.server import json_response, serve
+
+
+@contextmanager
+def serve_calibration(bench: Workbench, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
+    """Yields the page's URL. Afterwards a game that the page launched is closed."""
+    api = _Api(bench)
+    routes = [
+        Route("/state", api.state),
+        Route("/windows", api.windows),
+        Route("/live", api.live),
+        Route("/view", api.view),
+        Route("/frames/{frame:int}", api.frame),
+        Route("/sample", api.sample),
+        Route("/input", api.input, methods=["POST"]),
+        Route("/screenshot", api.screenshot, methods=["POST"]),
+        Route("/do/{command}", api.do, methods=["POST"]),
+    ]
+    try:
+        with serve("calibrate", routes, host, port) as url:
+            yield url
+    finally:
+        bench.close()
+
+
+class _Api:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+
+    def state(self, request: Request) -> Response:
+        bench, draft = self._bench, self._bench.draft
+        with bench.lock:
+            draft.refresh()
+            bench.keep_random_score()
+            game, recording, survey = bench.game, bench.recording, bench.survey()
+            if game:
+                game.page_seen_at = time.monotonic()
+            state: dict[str, Any] = {
+                "time": time.monotonic(),
+                "path": str(draft.path),
+                "folder": str(draft.path.parent),
+                "name": draft.path.resolve().parent.name,
+                "headless": bench.headless,
+                "revision": draft.revision,
+                "text": draft.text,
+                "values": draft.values,
+                "view": draft.profile and draft.profile.tables.view.model_dump(),
+                "problem": bench.problem,
+                "can_undo": draft.can_undo,
+                "size": bench.size,
+                "game": game and {"obstacle": game.obstacle, "stopped": game.stopped},
+                "survey": survey,
+                "screenshot": bench.screenshot and bench.screenshot.id,
+                "tryout": bench.tryout and bench.tryout.to_json(),
+                "recording": recording and recording.to_json(),
+            }
+            if survey and draft.profile and (frame := self._chosen_frame(request)) is not None:
+                state["seen"] = {"screen": draft.profile.screen_of(frame), "readings": draft.profile.read(frame)}
+            return json_response(state)
+
+    def windows(self, _: Request) -> Response:
+        windows = [] if self._bench.headless else list_windows()
+        return json_response(
+            [{"id": window.id, "title": window.title or window.window_class, "size": window.size} for window in windows]
+        )
+
+    def live(self, _: Request) -> Response:
+        game = self._bench.game
+        return Response(encode_jpeg(game.frame), media_type="image/jpeg") if game else Response(status_code=204)
+
+    def view(self, request: Request) -> Response:
+        profile, size, frame = self._bench.draft.profile, self._bench.size, self._chosen_frame(request)
+        if profile is None or size is None or frame is None or frame.shape[1::-1] != size:
+            return Response(status_code=204)
+        planes = profile.view(size)(frame).transpose(1, 2, 0)
+        return _png(
+            np.asarray(cv2.cvtColor(planes, cv2.COLOR_RGB2BGRA if planes.shape[2] == 3 else cv2.COLOR_GRAY2BGRA))
+        )
+
+    def frame(self, request: Request) -> Response:
+        frame = self._bench.history.get(request.path_params["frame"]).frame
+        if "rect" in request.query_params:
+            numbers = request.query_params["rect"].split(",")
+            rect = Rect(*map(int, numbers)) if len(numbers) == 4 and all(map(str.isdecimal, numbers)) else None
+            if rect is None or not (rect.width and rect.height and rect.fits(*frame.shape[1::-1])):
+                raise UserError("rect must be x,y,width,height inside the picture.")
+            frame = rect.cut(frame)
+        return _png(frame)
+
+    def sample(self, request: Request) -> Response:
+        """Only an image that the profile uses, and only the part that it uses."""
+        profile, name = self._bench.draft.profile, request.query_params.get("name", "")
+        if profile:
+            rects = [table.rect for table in profile.tables.readers.values() if name in table.samples]
+            rects += [table.rect for table in profile.tables.screens.values() if name in table.images]
+            if rects:
+                return _png(self._bench.marks.crop_of(name, rects[0]))
+        return Response(status_code=404)
+
+    async def input(self, request: Request) -> Response:
+        for event in parse_options(Input, await _json_body(request), "input").events:
+            if event.key or event.kind == "move":
+                await run_in_threadpool(self._bench.send, InputEvent(event.kind, event.key, event.x, event.y))
+        return Response(status_code=204)
+
+    async def screenshot(self, request: Request) -> Response:
+        def open_it(data: bytes) -> Response:
+            with self._bench.lock:
+                self._bench.open_screenshot(decode_image(data, "The file"))
+                return self.state(request)
+
+        return await run_in_threadpool(open_it, await request.body())
+
+    async def do(self, request: Request) -> Response:
+        name = request.path_params["command"]
+        if name not in COMMANDS:
+            return Response(status_code=404)
+        command = parse_options(COMMANDS[name], await _json_body(request), name)
+
+        def run() -> Response:
+            with self._bench.lock:
+                try:
+                    command.run(self._bench)
+                except GameStopped as stop:
+                    raise UserError(f"The game has stopped ({stop}).") from stop
+                return self.state(request)
+
+        return await run_in_threadpool(run)
+
+    def _chosen_frame(self, request: Request) -> Image | None:
+        """The one that the page has frozen, else the live one."""
+        if (chosen := request.query_params.get("frame", "")).isdecimal():
+            with suppress(UserError):
+                return self._bench.history.get(int(chosen)).frame
+        game = self._bench.game
+        return game.frame if game else None
+
+
+async def _json_body(request: Request) -> dict[str, Any]:
+    try:
+        body = json.loads(await request.body())
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise UserError("The request must be a JSON object.")
+    return body
+
+
+def _png(image: Image) -> Response:
+    return Response(encode_png(image), media_type="image/png")

@@ -1,0 +1,62 @@
+"""Choosing which pictures of a reader's rectangle are worth a person's label."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from bot.core.pixels import Image
+from bot.web.calibration.history import Moment
+
+_THUMBNAIL_PIXELS = 2500
+_CHANGED = 40  # grey levels
+_SOMETHING_ELSE = 0.4  # with this share of its pixels changed, the rectangle probably shows no number at all
+
+
+def thumbnail(crop: Image) -> np.ndarray:
+    grey = cv2.cvtColor(crop, cv2.COLOR_BGRA2GRAY)
+    step = int(np.ceil(np.sqrt(grey.size / _THUMBNAIL_PIXELS)))
+    return grey[::step, ::step].copy()
+
+
+def worth_labelling(
+    name: str, moments: Sequence[Moment], labelled: Sequence[np.ndarray], skipped: Sequence[np.ndarray], limit: int
+) -> list[Moment]:
+    """Unread crops that stayed a while, so hold no passing sprite, and differ most from those labelled."""
+    sightings: Counter[bytes] = Counter()
+    unread: dict[bytes, Moment] = {}
+    for moment in moments:
+        if moment.readings.get(name) is None:
+            look = moment.thumbnails[name].tobytes()
+            sightings[look] += moment.sightings
+            unread.setdefault(look, moment)
+    if not unread:
+        return []
+    candidates = list(unread.values())
+    looks = np.stack([moment.thumbnails[name] for moment in candidates]).astype(np.int16)
+
+    def differences(others: Sequence[np.ndarray]) -> np.ndarray:
+        shares = [(np.abs(looks - other) > _CHANGED).mean(axis=(1, 2)) for other in others]
+        return np.min([np.ones(len(looks)), *shares], axis=0)
+
+    novelty = differences(labelled)
+    plausible = np.where((novelty < _SOMETHING_ELSE) | (not labelled), 1, 0.001) * (np.ptp(looks, axis=(1, 2)) > 0)
+    weight = plausible * np.where(np.array([sightings[look] for look in unread]) > 1, 1, 0.05)
+    novelty = np.minimum(novelty, differences(skipped))
+    chosen: list[Moment] = []
+    while len(chosen) < limit and (merit := weight * novelty).max() > 0:
+        chosen.append(candidates[int(merit.argmax())])
+        novelty = np.minimum(novelty, differences([chosen[-1].thumbnails[name]]))
+    return chosen
+
+
+def distinct_readings(name: str, moments: Sequence[Moment], limit: int) -> list[Moment]:
+    """The latest moment of each of the latest values, for a person to glance over."""
+    found: dict[float, Moment] = {}
+    for moment in reversed(moments):
+        if (value := moment.readings.get(name)) is not None:
+            found.setdefault(round(value, 1), moment)
+            if len(found) == limit:
+                break
+    return list(found.values())

@@ -1,0 +1,50 @@
+"""From a person's choice of game to a profile's [window]."""
+
+import os
+import re
+import shlex
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from bot.core.errors import UserError
+from bot.desktop.backend import WindowInfo, open_backend
+from bot.desktop.game_window import GameWindow
+
+
+def launch_settings(command: str) -> dict[str, Any]:
+    """A program that is given by its path runs in its own folder, where most games look for their data."""
+    try:
+        words = [command.strip()] if os.path.isfile(command.strip()) else _split(command)  # noqa: PTH113 - never raises
+    except ValueError as error:
+        raise UserError(f"The command cannot be read: {error}. Check its quotes.") from error
+    if not words:
+        raise UserError("Type the command that starts the game, such as: somegame --windowed")
+    program = os.path.expanduser(words[0])  # noqa: PTH111 - Path would drop a leading "./"
+    if re.search(r"[/\\]", program) and os.path.isfile(program):  # noqa: PTH113
+        path = Path(program).absolute()
+        return {"launch": [path.as_posix(), *words[1:]], "cwd": path.parent.as_posix()}
+    return {"launch": words}
+
+
+def _split(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""  # backslashes belong to Windows paths
+    return list(words)
+
+
+def naming(window: WindowInfo) -> dict[str, str]:
+    """Its title up to the first number, since versions, levels and frame rates change."""
+    steady = re.split(r"[\s:(\[|-]+v?\d", window.title)[0]
+    steady = re.split(r"\s+[-|(\[]", steady)[0] if steady != window.title else steady
+    title = steady.strip() if len(steady.strip()) >= 3 else window.title
+    return {"title": title} if title else {"class": window.window_class}
+
+
+def identify(window: GameWindow) -> WindowInfo:
+    """Which window a launch has opened. It has just been raised."""
+    with closing(open_backend(window.display)) as backend:
+        for candidate in backend.windows():
+            if candidate.size == window.size and (candidate.title or candidate.window_class):
+                return candidate
+    raise UserError("The game's window has no title or class to find it by. Give window.region in the file.")
