@@ -7,6 +7,7 @@ from typer import Typer
 from bot.cli.play import play, record
 from bot.cli.pretrain import pretrain
 from bot.cli.read import read
+from bot.cli.replay import replay
 from bot.cli.serve import serve
 from bot.cli.train import demo, train
 from bot.core.errors import GameStopped, UserError
@@ -18,7 +19,7 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, train, play, read, record, pretrain, serve):
+for command in (demo, train, play, read, record, replay, pretrain, serve):
     app.command()(command)
 
 

@@ -52,7 +52,7 @@ def _segments(footage: Footage, has_person: bool) -> Iterator[Segment]:
         tick = moment.tick
         if moment.observation is None:
             continue
-        if moment.answered is None or tick.action is None:
+        if not moment.answered or tick.action is None:
             cutter.begin(moment.observation)
         else:
             shown = tick.by_person or not has_person

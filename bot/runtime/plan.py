@@ -70,7 +70,7 @@ def plan_training(
     if preset and game.kind == "practice":
         game = _with_preset_options(game, preset)
     if start:
-        game = _as_trained(game, start, wholly=resume)
+        game = as_trained(game, start, wholly=resume)
     if resume and start:
         remembered = load_model(start)[0].progress
         run = remembered.get("run_settings", {}) | run
@@ -122,7 +122,7 @@ def plan_play(
         flags["policy"] = check_policy(policy, game)
     else:
         flags["model"] = path = find_model(model) if model else default_model(game.name)
-        game = _as_trained(game, path, wholly=False)
+        game = as_trained(game, path, wholly=False)
         load_model(path, game.spec)
     return _job(game, _profile_defaults(game)[0] | run, flags), game
 
@@ -143,7 +143,7 @@ def _with_preset_options(game: Game, preset: str) -> Game:
     return wanted
 
 
-def _as_trained(game: Game, model: Path, wholly: bool) -> Game:
+def as_trained(game: Game, model: Path, wholly: bool) -> Game:
     """The game with the options that the model was trained with: all, or those that shape what it sees and does."""
     checkpoint, _ = load_model(model)
     options = checkpoint.progress.get("game_options", {}) if checkpoint.game == game.name else {}

@@ -16,25 +16,24 @@ from bot.runtime.footage import Footage
 class Moment:
     tick: Tick
     observation: Observation | None  # what the agent sees now; None between episodes
-    answered: Observation | None  # what the tick's action answered; None with no action, or after a break
+    answered: bool  # the tick has an action, and it led here from the last observation with no break
     stall: GameStopped | None  # that this frame completes
     suspect: bool  # it may be part of a stall
 
 
 def play_back(footage: Footage) -> Iterator[Moment]:
     frames = FrameStack(footage.spec.stack)
-    previous: Observation | None = None
+    unbroken = False
     for tick, frame, stall, suspect in _judged(footage, footage.profile) if footage.profile else _as_recorded(footage):
-        if tick.cue in ("resume", "reset"):
-            previous = None
-        observation = answered = None
+        unbroken &= tick.cue not in ("resume", "reset")
+        observation, answered = None, False
         if tick.role == "start":
             observation = frames.reset(frame)
         elif tick.role == "step":
             observation = frames.push(frame)
-            answered = None if tick.action is None or stall else previous
+            answered = unbroken and tick.action is not None and stall is None
         yield Moment(tick, observation, answered, stall, suspect)
-        previous = previous if observation is None else observation
+        unbroken |= observation is not None
 
 
 Verdict = tuple[Tick, Observation, GameStopped | None, bool]
