@@ -124,8 +124,9 @@ class ActorProcess:
         gc.freeze()
         sys.setswitchinterval(0.0005)
         self._actor = actor
-        self._switches.check()
-        self.parent.send(Message("playing"))
+        with self._report_lock:  # or a report of the slow start could follow, and look like a hang
+            self._switches.check()
+            self.parent.send(Message("playing"))
         recovering = False
         try:
             while actor.steps != job.steps and actor.episodes != job.episodes:

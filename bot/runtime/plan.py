@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from bot.agents.presets import NETWORK_SETTINGS, preset_game_options, resolve_settings
@@ -13,14 +14,17 @@ from bot.core.spec import GameSpec
 from bot.envs.games import Game
 from bot.envs.scoring import Rewards
 from bot.runtime.demonstrations import open_demonstrations
+from bot.practice.catalog import make_practice
+from bot.runtime.actor import Actor
 from bot.runtime.job import Job, RunSettings
 from bot.runtime.models import default_model, find_model, load_model, new_run, newest_run
 from bot.runtime.opponents import check_opponent
-from bot.runtime.policies import check_policy
+from bot.runtime.policies import check_policy, random_policy
 from bot.runtime.recording import check_record_folder
 from bot.store.run_folder import RunFolder
 
 Values = dict[str, Any]
+_RANDOM_STEPS = 8000
 
 
 def split_settings(values: Mapping[str, Any], source: str) -> tuple[Values, Values, Values]:
@@ -77,6 +81,8 @@ def plan_training(
         flags |= {key: remembered[key] for key in ("opponent", "demos") if remembered.get(key) and not flags.get(key)}
     if game.profile and not game.profile.gives_reward:
         raise UserError(f'{game.profile.source} can give no reward. Add a reader named "score", or a [[reward]].')
+    if game.kind in ("practice", "window") and "random_score" not in run:
+        run["random_score"] = _random_score(game)
     settings = agent_settings(game.spec, algo or agent.get("algo"), preset, agent, start, resume)
     learning = {"agent": settings, "out": out or new_run(game.name), "resume": resume, "init": start if init else None}
     return _job(game, profile_run | run, flags | learning), game
@@ -131,6 +137,15 @@ def _profile_defaults(game: Game) -> tuple[Values, Values]:
     if game.profile is None:
         return {}, {}
     return split_settings(game.profile.tables.train, f"{game.profile.source}: train")[1:]
+
+
+def _random_score(game: Game) -> float:
+    """A practice game's simulation measures it in a moment."""
+    env = make_practice(game.id, {key: value for key, value in game.options.items() if "." not in key})
+    actor = Actor(env, random_policy(env, seed=0), seed=0)
+    while actor.steps < _RANDOM_STEPS or actor.observation is not None:
+        actor.step()
+    return round(fmean(episode["score"] for episode in actor.take_tally().episodes), 2)
 
 
 def _with_preset_options(game: Game, preset: str) -> Game:

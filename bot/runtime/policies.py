@@ -46,8 +46,7 @@ def make_policy(job: Job, env: GameEnv, seed: int) -> Policy:
     if job.policy is None:
         return _network_policy(job, env.game_spec, seed)
     if job.policy == "random":
-        env.action_space.seed(seed)
-        return Scripted(lambda _: env.action_space.sample())
+        return random_policy(env, seed)
     if job.policy == "expert":
         return Scripted(lambda _: env.expert_action())
     if job.policy in ("idle", PERSON):
@@ -56,17 +55,25 @@ def make_policy(job: Job, env: GameEnv, seed: int) -> Policy:
     return _file_policy(job.policy, env)
 
 
+def random_policy(env: GameEnv, seed: int) -> Policy:
+    env.action_space.seed(seed)
+    return Scripted(lambda _: env.action_space.sample())
+
+
 def _network_policy(job: Job, spec: GameSpec, seed: int) -> Policy:
-    from bot.agents.device import configure_torch
+    from bot.agents.device import choose_device, configure_torch
     from bot.agents.policy import NetworkPolicy
 
     configure_torch()
-    # It acts on the CPU whatever the learner uses: for one small frame, the trip to a GPU costs more than it saves.
+    # It acts on the CPU unless told otherwise: for one small frame, the trip to a GPU costs more than it saves.
     if job.agent:
         return NetworkPolicy(spec, job.agent, seed=seed)
     assert job.model is not None
     checkpoint, settings = load_model(job.model, spec)
-    return NetworkPolicy(spec, settings, checkpoint.weights, seed=seed, greedy=job.greedy, training=False)
+    device = choose_device("cpu" if job.device == "auto" else job.device)
+    return NetworkPolicy(
+        spec, settings, checkpoint.weights, seed=seed, greedy=job.greedy, device=device, training=False
+    )
 
 
 def idle_action(spec: GameSpec) -> Action:

@@ -64,7 +64,7 @@ class Seat:
 
     def heard(self, message: Message) -> None:
         self._heard_at = time.monotonic()
-        self._stuck_for = message.data.get("stuck_for", self._stuck_for) if self.running else 0.0
+        self._stuck_for = message.data.get("stuck_for", 0.0 if message.kind == "playing" else self._stuck_for)
 
     def _silent_for(self) -> float:
         return time.monotonic() - self._heard_at
@@ -134,7 +134,7 @@ class ActorSeat(Seat):
         if self.process is None:
             return None
         if not self.running:
-            hung = self._silent_for() > _STARTUP_SECONDS
+            hung = max(self._silent_for(), self._stuck_for) > _STARTUP_SECONDS
             return GameStopped(Cause.ACTOR_DEAD, "the actor did not start") if hung else None
         if self._silent_for() > patience:
             return GameStopped(Cause.ACTOR_DEAD, f"the actor has not answered for {patience:g} seconds")
