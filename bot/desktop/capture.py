@@ -1,6 +1,7 @@
 """Pictures of parts of the screen."""
 
 import contextlib
+import sys
 
 import mss
 import numpy as np
@@ -53,8 +54,32 @@ def scaled(image: Image, size: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
 
 
+class DuplicationCapture(ScreenCapture):
+    """Windows' desktop duplication, which also sees exclusive full-screen games. It serves the main monitor."""
+
+    def __init__(self) -> None:
+        try:
+            import dxcam
+
+            self._camera = dxcam.create(output_color="BGRA")
+        except ImportError as problem:
+            raise UserError('window.capture = "dxcam" needs dxcam: pip install "screenbot[dxcam]".') from problem
+        except Exception as problem:  # drivers fail in many ways, some of them while it is imported
+            raise UserError(f'window.capture = "dxcam" does not work here ({problem}). Use "mss".') from problem
+        super().__init__(None)
+
+    def close(self) -> None:
+        self._camera.release()
+        super().close()
+
+    def _grab_visible(self, rect: Rect) -> Image:
+        if rect.fits(self._camera.width, self._camera.height):
+            edges = rect.x, rect.y, rect.x + rect.width, rect.y + rect.height
+            if (image := self._camera.grab(edges, new_frame_only=False)) is not None:
+                return np.asarray(image, np.uint8)
+        return super()._grab_visible(rect)  # another monitor, or nothing has been drawn yet
+
+
 def open_capture(method: str, display: str | None) -> ScreenCapture:
-    """`method` is a profile's window.capture."""
-    if method == "mss":
-        return ScreenCapture(display)
-    raise UserError(f'window.capture = {method!r} does not work here. Use "mss"; "dxcam" is for Windows.')
+    """`method` is a profile's window.capture. Only Windows needs dxcam, so elsewhere the same profile uses mss."""
+    return DuplicationCapture() if method == "dxcam" and sys.platform == "win32" else ScreenCapture(display)

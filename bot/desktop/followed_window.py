@@ -95,6 +95,8 @@ class FollowedWindow:
                 if self.obstacle() is None:
                     return
                 time.sleep(0.01)
+            if (placement := self.placement()).focus_holder is None and not placement.minimised:
+                return  # what is left, such as a window that is always on top, is not ours to move
 
     def visible_parts(self) -> list[Rect]:
         return self._capture.visible_parts(self.rect)

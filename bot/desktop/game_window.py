@@ -32,7 +32,7 @@ __all__ = [
 ]
 
 _POINTER_TRUSTED_SECONDS = 0.005  # after we place the pointer, before a person could have moved it far
-_HUNG_SECONDS = 2
+_HUNG_SECONDS = 1
 _log = logging.getLogger(__name__)
 
 
@@ -95,7 +95,7 @@ class GameWindow:
 
     def press(self, key: str) -> None:
         with self._lock:
-            if self._window.obstacle() or key in self._held:
+            if self._closed or self._window.obstacle() or key in self._held:
                 return
             if key in MOUSE_BUTTONS and not self._pointer_is_on_game():
                 return
@@ -136,28 +136,18 @@ class GameWindow:
         if self._closed:
             return
         self._closed = True
-        letting_go = threading.Thread(target=self._let_go, name="closing the display", daemon=True)
-        try:
-            letting_go.start()
-        except RuntimeError:  # no thread can start while Python exits
-            self._let_go()
-        else:
-            letting_go.join(_HUNG_SECONDS)
+        self._callbacks.clear()
+        held = tuple(self._held)
+        if not _finishes_in_time(self._let_go) and held:
+            # An interrupt in the middle of a request can jam our connection, so try a new one.
+            _finishes_in_time(lambda: _release_on(self.display, held))
         with contextlib.suppress(Exception):
             self._processes.close()
 
     def _let_go(self) -> None:
-        self._callbacks.clear()
-        # The lock may be held for good, by a hung capture or by the code that a signal handler interrupted.
-        locked = self._lock.acquire(timeout=_HUNG_SECONDS / 4)
-        with contextlib.suppress(Exception):
+        with self._lock, self._connections:
             while self._held:
                 self._backend.send_key(self._held.pop(), False)
-        if not locked:
-            self._lock.acquire()
-        with contextlib.suppress(Exception):
-            self._connections.close()
-        self._lock.release()
 
     def _release(self, keys: Iterable[str]) -> None:
         with self._lock:
@@ -185,8 +175,9 @@ class GameWindow:
     def _pointer_is_on_game(self) -> bool:
         just_placed = time.perf_counter() - self._placed_at < _POINTER_TRUSTED_SECONDS
         position = self._placed if just_placed else self._bring_pointer_back()
-        covers = self._window.placement().covers
-        return contains(self._window.rect, *position) and not any(contains(cover.rect, *position) for cover in covers)
+        placement = self._window.placement()
+        inside = contains(self._window.rect, *position) and contains(placement.rect, *position)  # a region may differ
+        return inside and not any(contains(cover.rect, *position) for cover in placement.covers)
 
     def _report(self, event: InputEvent) -> None:
         if not self._callbacks:
@@ -213,6 +204,29 @@ def release_keys(keys: Iterable[str]) -> None:
     """Release what a killed process may have left down on the user's desktop, if there is one."""
     with contextlib.suppress(GameStopped):
         if display_problem() is None:
-            with contextlib.closing(open_backend()) as backend:
-                for key in keys:
-                    backend.send_key(key, False)
+            _release_on(None, keys)
+
+
+def _release_on(display: str | None, keys: Iterable[str]) -> None:
+    with contextlib.closing(open_backend(display)) as backend:
+        for key in keys:
+            backend.send_key(key, False)
+
+
+def _finishes_in_time(job: Callable[[], None]) -> bool:
+    """Try a job that would block for good on a hung display."""
+    done = threading.Event()
+
+    def attempt() -> None:
+        with contextlib.suppress(Exception):
+            job()
+            done.set()
+
+    thread = threading.Thread(target=attempt, name="closing the display", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:  # no thread can start while Python exits
+        attempt()
+    else:
+        thread.join(_HUNG_SECONDS)
+    return done.is_set()

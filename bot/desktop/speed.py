@@ -55,8 +55,13 @@ def launch_at_speed(
     if normal < _FEWEST_WAKE_UPS:
         notify(f"The game shows no steady pace, so the effect of --speed {speed:g} cannot be told. It runs at 1x.")
         return launch({}), 1.0
-    with contextlib.ExitStack() as on_failure:
-        game = on_failure.enter_context(contextlib.closing(_launch_fast(launch, speed)))
+    try:
+        game = _launch_fast(launch, speed)
+    except UserError:  # it has just started well at its own speed
+        notify(f"The game does not start under --speed {speed:g}, so it runs at 1x.")
+        return launch({}), 1.0
+    with contextlib.ExitStack() as unless_obedient:
+        unless_obedient.callback(game.close)
         measured = _wake_ups_per_second(game) / normal
         # A busy computer holds an obedient game well below the speed asked for.
         obeys = measured > min(math.sqrt(speed), 1.4) if speed > 1 else measured < math.sqrt(speed)
@@ -64,7 +69,7 @@ def launch_at_speed(
             if measured < 0.6 * speed:
                 notify(f"The game's clock runs at {speed:g}x, but the game kept up only about {measured:.1f}x.")
             _obedient.add((command, speed))
-            on_failure.pop_all()
+            unless_obedient.pop_all()
             return game, speed
     notify(f"The game ignores --speed {speed:g} (its pace was {measured:.1f}x), so it runs at 1x.")
     return launch({}), 1.0

@@ -189,6 +189,8 @@ def test_a_covering_window_is_an_obstacle_and_is_never_clicked(window, game, oth
     put(other, "Notes", Rect(300, 200, 200, 160))
     if "bare" in request.node.name:
         run_on(desktop, "xdotool", "windowraise", find("Notes").id)
+    else:
+        window.focus()
     wait_until(lambda: window.obstacle() == "the game is covered by the window 'Notes'")
     tap(window, "x")
     put(other, "Notes", Rect(418, 200, 200, 160))  # a sliver is put up with
@@ -213,11 +215,11 @@ def test_listening_hears_others_in_any_window_but_never_itself(window, desktop):
     send_input(desktop, ("wait", 0.8), ("tap", "f8"), ("press", "up"), ("wait", 0.8), ("release", "up"))
     window.release_all()
     give_focus_away()
-    send_input(desktop, ("nudge", 7, -4), ("tap", "q"))
+    send_input(desktop, ("nudge", 5, -4), ("tap", "q"))
     wait_until(lambda: [event for event in heard_too if (event.kind, event.key) == ("release", "q")])
     keys = [(event.kind, event.key) for event in heard if event.kind != "move"]
     assert keys == [(kind, key) for key in ("f8", "up", "q") for kind in ("press", "release")]
-    assert [(event.dx, event.dy) for event in heard if event.kind == "move"] == [(7, -4)]
+    assert [(event.dx, event.dy) for event in heard if event.kind == "move"] == [(5, -4)]
     assert heard == heard_too
 
 

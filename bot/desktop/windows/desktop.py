@@ -1,0 +1,84 @@
+"""Windows and input on Microsoft Windows."""
+
+import math
+import time
+from collections.abc import Callable
+from ctypes.wintypes import HANDLE, HWND
+
+from bot.desktop.backend import Cover, Placement, WindowInfo
+from bot.desktop.events import InputEvent
+from bot.desktop.geometry import area
+from bot.desktop.windows import window_list
+from bot.desktop.windows.api import pointer_position, use_real_pixels, user32
+from bot.desktop.windows.listener import Listener
+from bot.desktop.windows.sender import Sender, whole_desktop
+
+_RESTORE, _MONITOR_COUNT, _READ_OBJECTS = 9, 80, 0x1
+_RAISE_ONLY = 0x4003  # without moving or resizing it, or waiting for a window that may have hung
+_COVERS_SECONDS = 0.03  # walking through every window is too slow to do several times a tick
+
+
+def desktop_problem() -> str | None:
+    if not (desktop := user32.OpenInputDesktop(0, False, _READ_OBJECTS)):
+        return (
+            "There is no desktop to play on. Unlock the screen, and start screenbot from it, not by SSH or a service."
+        )
+    user32.CloseDesktop(HANDLE(desktop))
+    return None
+
+
+class WindowsDesktop:
+    display: str | None = None
+
+    def __init__(self) -> None:
+        use_real_pixels()
+        self._sender = Sender()
+        self._listener: Listener | None = None
+        self._covers: tuple[Cover, ...] = ()
+        self._covers_expire = -math.inf
+
+    def windows(self) -> list[WindowInfo]:
+        return window_list.applications()
+
+    def placement(self, window: int) -> Placement | None:
+        rect = window_list.client_rect(window)
+        hidden = user32.IsIconic(HWND(window)) or not window_list.is_showing(window) or not area(rect)
+        if not user32.IsWindow(HWND(window)):
+            return None
+        if hidden:
+            return Placement(rect, minimised=True)
+        if time.perf_counter() > self._covers_expire:
+            self._covers = window_list.covers(window, rect)
+            self._covers_expire = time.perf_counter() + _COVERS_SECONDS
+        front = user32.GetForegroundWindow()
+        return Placement(rect, False, None if front == window else window_list.title(front), self._covers)
+
+    def screen_layout(self) -> object:
+        return whole_desktop(), user32.GetSystemMetrics(_MONITOR_COUNT)
+
+    def focus(self, window: int) -> None:
+        if user32.IsIconic(HWND(window)):
+            user32.ShowWindowAsync(HWND(window), _RESTORE)
+        self._sender.nothing()  # only the process that gave the last input may hand over the focus
+        user32.SetForegroundWindow(HWND(window))
+        user32.SetWindowPos(HWND(window), None, 0, 0, 0, 0, _RAISE_ONLY)
+        self._covers_expire = -math.inf
+
+    def send_key(self, key: str, down: bool) -> None:
+        self._sender.key(key, down)
+
+    def move_pointer(self, x: int, y: int) -> None:
+        self._sender.move(x, y)
+
+    def nudge_pointer(self, dx: int, dy: int) -> None:
+        self._sender.nudge(dx, dy)
+
+    def pointer(self) -> tuple[int, int]:
+        return pointer_position()
+
+    def listen(self, callback: Callable[[InputEvent], None]) -> None:
+        self._listener = Listener(self._sender.mark, callback)
+
+    def close(self) -> None:
+        if self._listener:
+            self._listener.close()
