@@ -128,7 +128,8 @@ class Trial:
         self._score = info["score"]
         play.unfinished_score = self._score if SCORE in self.values else self._return
         if self._observation is None:
-            play.scores.append(self._return if self._score is None else self._score)
+            if self._episode_steps <= play.steps:  # not a game that was begun idly and finished at random
+                play.scores.append(self._return if self._score is None else self._score)
             play.unfinished_score = None
             self.game_overs.append(self._episode_steps)
 
