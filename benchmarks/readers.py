@@ -2,13 +2,18 @@
 
 import sys
 import time
+import timeit
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from bot.core.pixels import Rect
 from bot.vision.numbers import NumberReader
 from bot.vision.samples import SampleError
+from bot.vision.screens import ScreenMatcher
+from bot.vision.view import View
 from tests.vision.scenes import FONTS, GAMES, PIXEL_FONTS, Scene, covering, game_scores
 
 COLORS = [
@@ -93,14 +98,30 @@ def report(name, trials):
     )
 
 
+def report_other_costs():
+    window = np.random.default_rng(0).integers(0, 256, (1080, 1920, 4), np.uint8)
+    frames = game_scores("madbomber")
+    reader, matcher = NumberReader(frames[:16]), ScreenMatcher([window[:60, :540]])
+    jobs = {
+        "A number that has not changed": partial(reader.read, frames[0][0]),
+        "One screen, 540x60": partial(matcher.matches, window[:60, :540]),
+        "The grey 84x84 view of 640x480": partial(View(Rect(0, 0, 640, 480), (84, 84), False, 0), window),
+        "The grey 84x84 view of 1920x1080": partial(View(Rect(0, 0, 1920, 1080), (84, 84), False, 0), window),
+    }
+    print("\n| Job | CPU time (ms) |\n|---|--:|")
+    for name, job in jobs.items():
+        print(f"| {name} | {timeit.timeit(job, number=1000, timer=time.process_time):.3f} |")
+
+
 def main():
-    trials = range(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    trials = range(int(sys.argv[1]) if len(sys.argv) > 1 else 10)
     print("| Scores | Frames | Read | Null | Wrong | Sample sets refused | Learning (s) | Reading (ms) |")
     print("|---|" + "--:|" * 7)
     for game in GAMES:
         report(game, (game_trial(game, trial) for trial in trials))
     for number, (name, choices) in enumerate(CONDITIONS.items()):
         report(name, (rendered_trial(choices, 1000 * number + trial) for trial in trials))
+    report_other_costs()
 
 
 if __name__ == "__main__":

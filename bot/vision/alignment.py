@@ -67,7 +67,7 @@ def likeness(shapes: np.ndarray) -> np.ndarray:
 class Line:
     """One sample's strip, with every stretch of columns that might be one character."""
 
-    def __init__(self, amount: np.ndarray, changing: np.ndarray) -> None:
+    def __init__(self, amount: np.ndarray, changing: np.ndarray, is_familiar: bool) -> None:
         self._height = height = len(amount)
         solid = np.clip(2 * amount - 0.4, 0, 1)
         inked = (amount > 0.4).any(axis=0)
@@ -91,7 +91,7 @@ class Line:
 
         rows = cv2.resize(solid, (solid.shape[1], _ROWS), interpolation=cv2.INTER_AREA)
         self._shapes = _normalised(_resampled(rows, starts, ends, 0.45 * height))
-        self._likeness = likeness(self._shapes)
+        self._likeness = likeness(self._shapes) if is_familiar else np.full((len(starts), 10), 0.7)
         by_row = within(rows.T)
         self._row_shares = by_row / (by_row.sum(axis=1, keepdims=True) + 1e-6)
         self._tallness = (within((amount > 0.4).T.astype(np.int32)) > 0).mean(axis=1)
@@ -190,10 +190,10 @@ def _resampled(rows: np.ndarray, starts: np.ndarray, ends: np.ndarray, narrowest
     return np.diff(total[whole] * (1 - part) + total[whole + 1] * part, axis=1).swapaxes(1, 2)
 
 
-def lines_of(amounts: Sequence[np.ndarray], count: int) -> list[Line]:
-    """The first `count` strips as lines."""
+def lines_of(amounts: Sequence[np.ndarray], count: int, is_familiar: bool) -> list[Line]:
+    """The first `count` strips as lines. `is_familiar` says whether digits are taken to have their usual shapes."""
     changing = np.ptp(np.stack(amounts), axis=0) > 0.5
-    return [Line(amount, changing) for amount in amounts[:count]]
+    return [Line(amount, changing, is_familiar) for amount in amounts[:count]]
 
 
 def align(lines: Sequence[Line], texts: Sequence[str]) -> tuple[float, list[list[Placed]]]:

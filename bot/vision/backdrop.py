@@ -15,7 +15,7 @@ class Backdrop:
     """Three things give a sprite away: a new colour, a change in a still picture, a flat patch on a texture."""
 
     def __init__(self, crops: Sequence[Image], amounts: Sequence[np.ndarray]) -> None:
-        self._halo = 2 + len(crops[0]) // 16  # an outline or shadow reaches this far from the ink
+        self._halo = 2 + len(crops[0]) // 12  # an outline or shadow reaches this far from the ink
         bare = ~np.stack([grow(amount > 0.3, self._halo) for amount in amounts])
         counts = bare.sum(axis=0)
         ordered = np.sort(np.where(bare[..., None], np.stack(crops), 255), axis=0)
@@ -30,37 +30,41 @@ class Backdrop:
         self._is_still = not self._moves and np.mean([_inside(change, 2).any() for change in changes]) < 0.4
         flat = np.stack([_flat(crop) for crop in crops]) & bare
         self._is_rough = np.median(flat.sum(axis=(1, 2))) < 0.002 * bare[0].sum()
-        behind, inky = [], []
+        behind, inky, edging = [], [], []
         for crop, amount in zip(crops, amounts, strict=True):
             near_ink = grow(amount > 0.25)
             # A rescaled window has the colours of a blurred one.
             bins = np.stack([color_bins(crop), color_bins(np.asarray(cv2.GaussianBlur(crop, (3, 3), 0.6)))])
             behind.append(palette(bins[:, ~near_ink]))
+            edging.append(palette(bins[:, grow(near_ink, self._halo)]))
             inky.append(palette(bins[:, near_ink]))
         # On a still background, a colour that few samples show is a sprite's.
         self._known = np.mean(behind, axis=0) > (0 if self._moves else 0.5)
+        self._edging = np.mean(edging, axis=0) > 0.5
         self._inky = np.any(inky, axis=0)
 
     def hidden(self, crop: Image, amount: np.ndarray, span: slice) -> np.ndarray | None:
         """Where ink might be out of sight, given that the number is in the columns `span`. None if nowhere."""
         bins = color_bins(crop)
         clear = ~grow(amount > 0.5)
+        bare = ~grow(amount > 0.3, self._halo)
         strange = ~self._known.take(bins)
         patches = np.zeros_like(strange)
-        if self._is_replaced(strange, clear, span):
+        if is_replaced := self._is_replaced(strange, clear, span):
             strange &= ~palette(bins[:, span][clear[:, span]]).take(bins)
         else:
             if self._is_rough:
-                patches |= _flat(crop) & (amount < 0.8) & (clear | ~self._inky.take(bins))
+                patches |= _flat(crop) & (amount < 0.8) & ~(self._edging.take(bins) & ~bare)
             if self._is_still and (changed := self._changed(crop)).any():
-                bare = ~grow(amount > 0.3, self._halo)
                 if not _is_everywhere(changed & bare, self._seen & bare):
                     patches |= _inside(changed & bare, 2)
                     strange |= changed & grow(patches, self._halo + 1)
             strange |= grow(patches)
         # Edges of strokes blend with anything, so they count only beside a patch.
         strange &= amount < 0.8
-        patches |= _inside(strange & clear, 2) | _inside(strange & ~self._inky.take(bins), 3)
+        if strange.any():
+            patches |= _inside(strange & clear & (bare | ~self._edging.take(bins)), 2)
+            patches |= _inside(strange & ~self._inky.take(bins), 3 if self._moves or is_replaced else 2)
         return grow(patches, self._halo + 1) & strange if patches.any() else None
 
     def _changed(self, crop: Image) -> np.ndarray:

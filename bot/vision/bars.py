@@ -86,6 +86,8 @@ class _Gauge:
             + 0.01 * (ink.full > ink.none)
             + 0.004 * _TURNS.index(turns)
         )
+        if np.ptp(shares) == 0:  # nothing is seen to change, so take the most vivid stripe
+            self.cost += 0.2 * (ink.full > ink.none) - 0.2 * np.ptp(ink.color) / 255
 
     @staticmethod
     def _measure(profile: np.ndarray) -> tuple[int, int]:

@@ -25,7 +25,7 @@ MAX_COVERED = 0.6  # of a digit that might stand unseen beside the number
 
 
 class Decoder:
-    """`unexplained` lists the samples that it does not read as labelled. It is usable only if there are none."""
+    """`unexplained` lists the samples that it does not read as labelled. With half or more, it cannot be used."""
 
     def __init__(
         self, strip: Strip, crops: Sequence[Image], texts: Sequence[str], places: Sequence[Sequence[Placed]]
@@ -34,29 +34,38 @@ class Decoder:
         margin = 1 + strip.height // 16
         tail = strip.height // 5 if "," in "".join(texts) else 0
         self._strip = strip = replace(strip, above=margin, below=margin + tail)
-        amounts = [strip(crop) for crop in crops]
-        cuttings = defaultdict(list)
-        for amount, placed in zip(amounts, places, strict=True):
-            for char, start, end, _ in placed:
-                cuttings[char].append(amount[:, start:end])
-        self.font = font = Font(cuttings)
-        self._max_stray = font.peak * (MAX_STRAY if len(font.digits) == len(DIGITS) else MAX_STRAY_WHILE_LEARNING)
+        rows = [strip.rows(crop) for crop in crops]
+        inks = [strip.ink(row) for row in rows]
+        self._backdrop = Backdrop(rows, inks)
+        hiddens = [
+            self._softened(self._backdrop.hidden(row, ink, self._span(placed))) if placed else None
+            for row, ink, placed in zip(rows, inks, places, strict=True)
+        ]
+        amounts = [strip.upright(ink) for ink in inks]
+        self.font = font = Font(_cuttings(amounts, hiddens, places))
+        self._max_stray = font.peak * (MAX_STRAY if font.is_complete else MAX_STRAY_WHILE_LEARNING)
         self._pitch, self._max_step = _spacing(places, font, strip.height)
 
-        softs = [soften(amount) for amount in amounts]
-        longest = max(places, key=len)
-        words = [
-            self._labelled(soft, text, longest[0].start + longest[-1].end)
-            for soft, text in zip(softs, texts, strict=True)
-        ]
-        self.unexplained = [index for index, word in enumerate(words) if not word]
-        if self.unexplained:
-            return
-        rests = [_subtract(soft, word, None) for soft, word in zip(softs, words, strict=True)]
-        self._layout = Layout(words, rests, self._pitch)
-        rows = [strip.rows(crop) for crop in crops]
-        self._backdrop = Backdrop(rows, [strip.ink(row) for row in rows])
-        self._check(rows, softs, words)
+        middle = max(places, key=len)[len(max(places, key=len)) // 2].start
+        seen = {}
+        for index, (amount, hidden, text) in enumerate(zip(amounts, hiddens, texts, strict=True)):
+            soft = soften(amount)
+            words = self._words(soft) + (self._words(soft, hidden) if hidden is not None else [])
+            if words := [word for word in words if value_of(text_of(word)) == value_of(text)]:
+                word = min(words, key=lambda word: (-len(word), abs(word[len(word) // 2].start - middle)))
+                seen[index] = (word, _subtract(soft, word, hidden), hidden)
+        self.unexplained = list(range(len(crops)))
+        if seen:
+            self._layout = Layout(
+                [entry[0] for entry in seen.values()], [entry[1] for entry in seen.values()], self._pitch
+            )
+            # Look as far from the number as the samples allow: something else that changes may stand near it.
+            # Without a zero, padding passes for constant text, in which an unknown digit may stand anywhere.
+            furthest = 2 if any(glyph.char == "0" for glyph in font.digits) else 12
+            reaches = [round(pitches * self._pitch) for pitches in (furthest, 2, 1)]
+            explained = {reach: [i for i in seen if self._explains(*seen[i], reach)] for reach in reaches}
+            self._reach = max(reaches, key=lambda reach: len(explained[reach]))
+            self.unexplained = [index for index in self.unexplained if index not in explained[self._reach]]
 
     def read(self, crop: Image) -> int | float | None:
         rows = self._strip.rows(crop)
@@ -88,31 +97,9 @@ class Decoder:
         for word in words:
             if self._layout.allows(word) and (value := value_of(text_of(word))) is not None:
                 rest = _subtract(soft, word, hidden)
-                if self._is_clean(word, rest, hidden) and not self._may_differ(word, rest, hidden):
+                if self._explains(word, rest, hidden, self._reach) and not self._may_differ(word, rest, hidden):
                     values.add(value)
         return values
-
-    def _check(self, crops: Sequence[Image], softs: Sequence[np.ndarray], words: Sequence[Word]) -> None:
-        """Looks as far from the number as the samples allow: something else that changes may stand near it."""
-        seen = []
-        for crop, soft, word in zip(crops, softs, words, strict=True):
-            hidden = self._softened(self._backdrop.hidden(crop, self._strip.ink(crop), self._span(word)))
-            seen.append((word, _subtract(soft, word, hidden), hidden))
-        # Without a zero, padding passes for constant text, in which an unknown digit may stand anywhere.
-        furthest = 2 if any(glyph.char == "0" for glyph in self.font.digits) else 12
-        for pitches in (furthest, 2, 1):
-            self._reach = round(pitches * self._pitch)
-            self.unexplained = [
-                index
-                for index, (word, rest, hidden) in enumerate(seen)
-                if not self._is_clean(word, rest, hidden) or self._is_doubtful(word, rest, None)
-            ]
-            if not self.unexplained:
-                break
-
-    def _labelled(self, soft: np.ndarray, text: str, twice_middle: int) -> Word:
-        words = [word for word in self._words(soft) if value_of(text_of(word)) == value_of(text)]
-        return min(words, key=lambda word: abs(word[0].start + word[-1].end - twice_middle), default=[])
 
     def _words(self, soft: np.ndarray, hidden: np.ndarray | None = None) -> list[Word]:
         """Runs of glyphs that fit well, and runs that fit loosely. Letters and icons are left for the layout to judge."""
@@ -132,7 +119,7 @@ class Decoder:
             words += [word for word in map(_trimmed, runs) if word and word not in words]
         return words
 
-    def _span(self, word: Word) -> slice:
+    def _span(self, word: Word | Sequence[Placed]) -> slice:
         """The word's columns in the crop, with room for an outline."""
         extra = 1 + round(self._strip.height * (0.1 + abs(self._strip.slant) / 2))
         return slice(max(0, word[0].start - self._strip.room - extra), max(1, word[-1].end - self._strip.room + extra))
@@ -142,43 +129,43 @@ class Decoder:
             return None
         return np.minimum(1, 1.5 * soften(self._strip.upright(covered.astype(np.float32))))
 
-    def _is_clean(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None) -> bool:
-        """Whether the word explains all the ink in and around it."""
+    def _explains(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None, reach: int) -> bool:
+        """Whether the word, and no other, accounts for all the ink that can be seen in and around it."""
         if np.abs(rest[:, word[0].start : word[-1].end]).max() > self._max_stray:
             return False
-        visible = None if hidden is None else 1 - hidden
-        return self._layout.surprise(word, rest, visible, self._reach) <= MAX_STRAY_BESIDE * self.font.peak
-
-    @staticmethod
-    def _is_doubtful(word: Word, rest: np.ndarray, hidden: np.ndarray | None) -> bool:
         errors = np.square(rest).sum(axis=0).tolist()
-        return any(
-            sum(errors[found.start : found.end]) + 0.001 * found.glyph.energy > MAX_MISFIT * found.glyph.nearest
-            or found.glyph.doubt(rest[found.window], None if hidden is None else hidden[found.window]) > MAX_DOUBT
+        return all(
+            sum(errors[found.start : found.end]) < MAX_MISFIT * found.glyph.nearest
+            and found.glyph.is_distinct
+            and found.glyph.doubt(rest[found.window], None) < MAX_DOUBT
             for found in word
-        )
+        ) and self._layout.is_alone(word, rest, hidden, reach, MAX_STRAY_BESIDE * self.font.peak)
 
     def _may_differ(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None) -> bool:
         """Whether another number could look the same, given what is hidden."""
-        if self._is_doubtful(word, rest, hidden):
-            return True
         if hidden is None:
             return False
-        if len(self.font.digits) < len(DIGITS) and hidden[:, word[0].start : word[-1].end].max() > 0.5:
+        if any(found.glyph.doubt(rest[found.window], hidden[found.window]) > MAX_DOUBT for found in word):
             return True
-        pitch = self._pitch
-        before, after = self._layout.open_ends(word)
-        slots = [
-            (a.middle + 0.5 * pitch, b.middle - 0.5 * pitch) for a, b in pairwise(word) if b.start - a.end > 0.4 * pitch
-        ]
-        slots += [(word[0].middle - self._max_step - 0.2 * pitch, word[0].middle - 0.6 * pitch)] * before
-        slots += [(word[-1].middle + 0.6 * pitch, word[-1].middle + self._max_step + 0.2 * pitch)] * after
-        covered = self.font.covered(hidden)
-        half = self.font.window / 2
+        if not self.font.is_complete and hidden[:, word[0].start : word[-1].end].max() > 0.5:
+            return True
+        covered, half = self.font.covered(hidden), self.font.window / 2
         return any(
             covered[max(0, round(first - half)) : max(0, round(last - half) + 1)].max(initial=0) > MAX_COVERED
-            for first, last in slots
+            for first, last in self._layout.free_slots(word, self._max_step)
         )
+
+
+def _cuttings(
+    amounts: Sequence[np.ndarray], hiddens: Sequence[np.ndarray | None], places: Sequence[Sequence[Placed]]
+) -> dict[str, list[np.ndarray]]:
+    """Each character's examples: those that nothing covers, if there are any."""
+    clear, covered = defaultdict(list), defaultdict(list)
+    for amount, hidden, placed in zip(amounts, hiddens, places, strict=True):
+        for char, start, end, _ in placed:
+            is_clear = hidden is None or hidden[:, start:end].max() < 0.5
+            (clear if is_clear else covered)[char].append(amount[:, start:end])
+    return covered | clear
 
 
 def _spacing(places: Sequence[Sequence[Placed]], font: Font, height: int) -> tuple[float, float]:

@@ -58,6 +58,7 @@ class Glyph:
         flat = np.stack(differences).reshape(len(differences), -1)
         distances = (flat**2).sum(axis=1, keepdims=True) + 1e-6
         self.nearest = float(distances.min())
+        self.is_distinct = self.nearest > 0.004 * self.energy
         self._towards, self._telling = flat / distances, flat**2 / distances
 
     def doubt(self, rest: np.ndarray, hidden: np.ndarray | None) -> float:
@@ -95,6 +96,7 @@ class Font:
         self.digits = [glyph for glyph in self.glyphs if glyph.char in DIGITS]
         for glyph in self.glyphs:
             glyph.meet([g for g in self.glyphs if g is not glyph and (g.char in DIGITS) == (glyph.char in DIGITS)])
+        self.is_complete = len(self.digits) == len(DIGITS)
         self.widest = max(glyph.width for glyph in self.digits)
         self.peak = float(np.median([glyph.picture.max() for glyph in self.digits]))
         self._row_step = 1 + len(self.glyphs[0].picture) // 24

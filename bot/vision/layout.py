@@ -33,13 +33,23 @@ class Layout:
         self._is_spaced = all(a.end < b.start for word in words for a, b in pairwise(word))
         self._pitch = pitch
         # Text beside the number either stays put or moves with one of the number's ends.
-        self._width = width = rests[0].shape[1]
         self._fixed = _usual(rests)
-        wide = [np.pad(rest, ((0, 0), (width, width))) for rest in rests]
-        self._before = _usual([rest[:, word[0].start :][:, :width] for rest, word in zip(wide, words, strict=True)])
-        self._after = _usual(
-            [rest[:, width + word[-1].end :][:, :width] for rest, word in zip(wide, words, strict=True)]
-        )
+        # The gap to it varies a little with the digit at that end.
+        self._slack = 1 + round(pitch / 4)
+        self._before = self._usual_beside([_sides(word, rest)[0] for word, rest in zip(words, rests, strict=True)])
+        self._after = self._usual_beside([_sides(word, rest)[1] for word, rest in zip(words, rests, strict=True)])
+
+    def _usual_beside(self, sides: Sequence[np.ndarray]) -> np.ndarray:
+        """Padded with the slack at both ends."""
+        width, near = self._fixed.shape[1], round(2 * self._pitch)
+        wide = [np.pad(side, ((0, 0), (2 * self._slack, width + 2 * self._slack - side.shape[1]))) for side in sides]
+        model = wide[0][:, 2 * self._slack :][:, :near]
+        shifts = [
+            min(range(-self._slack, self._slack + 1), key=lambda shift: _shift_cost(side, model, shift, self._slack))
+            for side in wide
+        ]
+        starts = [self._slack + shift for shift in shifts]
+        return _usual([side[:, x : x + width + 2 * self._slack] for side, x in zip(wide, starts, strict=True)])
 
     @staticmethod
     def _anchors(word: Word) -> tuple[float, float, float]:
@@ -60,7 +70,17 @@ class Layout:
         in_place = np.abs(self._anchors(word) - self._anchor) <= self._play
         return bool((in_place & self._holds).any() or not self._holds.any())
 
-    def open_ends(self, word: Word) -> tuple[bool, bool]:
+    def free_slots(self, word: Word, max_step: float) -> list[tuple[float, float]]:
+        """Ranges of columns in which the middle of a further digit could be."""
+        pitch, first, last = self._pitch, word[0].middle, word[-1].middle
+        before, after = self._open_ends(word)
+        slots = [
+            (a.middle + pitch / 2, b.middle - pitch / 2) for a, b in pairwise(word) if b.start - a.end > 0.4 * pitch
+        ]
+        slots += [(first - max_step - 0.2 * pitch, first - 0.6 * pitch)] * before
+        return slots + [(last + 0.6 * pitch, last + max_step + 0.2 * pitch)] * after
+
+    def _open_ends(self, word: Word) -> tuple[bool, bool]:
         """Whether a further digit could stand before the word, and after it."""
         if self._is_padded and len(word) == self._longest and word[0].glyph.char == "0":
             return False, False
@@ -71,19 +91,24 @@ class Layout:
             return False, False
         return not left, not right
 
-    def surprise(self, word: Word, rest: np.ndarray, visible: np.ndarray | None, reach: int) -> float:
-        """The most by which the ink within reach of the word's ends differs from the samples'."""
-        start, end = word[0].start, word[-1].end
-        left, right = max(0, start - reach), min(self._width, end + reach)
-        worst = 0.0
-        for side, moving in (
-            (np.s_[:, left:start], self._before[:, self._width - (start - left) :]),
-            (np.s_[:, end:right], self._after[:, : right - end]),
-        ):
-            seen = 1 if visible is None else visible[side]
-            misses = (np.abs((rest[side] - usual) * seen).max(initial=0) for usual in (self._fixed[side], moving))
-            worst = max(worst, min(misses))
-        return float(worst)
+    def is_alone(self, word: Word, rest: np.ndarray, hidden: np.ndarray | None, reach: int, limit: float) -> bool:
+        """Whether the ink within reach of the word's ends is, give or take `limit`, what the samples have there."""
+        for index, moving in enumerate((self._before, self._after)):
+            side = _sides(word, rest)[index][:, :reach]
+            visible = 1 if hidden is None else 1 - _sides(word, hidden)[index][:, :reach]
+            usuals = [_sides(word, self._fixed)[index], *(moving[:, x:] for x in range(2 * self._slack + 1))]
+            if all(np.abs((side - usual[:, : side.shape[1]]) * visible).max(initial=0) > limit for usual in usuals):
+                return False
+        return True
+
+
+def _sides(word: Word, plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What lies before and after the word, each running away from it."""
+    return plane[:, : word[0].start][:, ::-1], plane[:, word[-1].end :]
+
+
+def _shift_cost(side: np.ndarray, model: np.ndarray, shift: int, slack: int) -> float:
+    return float(np.square(side[:, 2 * slack + shift :][:, : model.shape[1]] - model).sum()) + 0.01 * abs(shift)
 
 
 def _usual(planes: Sequence[np.ndarray]) -> np.ndarray:

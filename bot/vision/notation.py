@@ -54,7 +54,8 @@ def _restyle(text: str, style: str, places: int) -> str:
 def _text(index: int, label: Label) -> str:
     text = ""
     if isinstance(label, str):
-        if match := _IN_LABEL.fullmatch(re.sub(r"\s", "", label).replace("\N{MINUS SIGN}", "-")):
+        compact = re.sub(r"\s", "", label).replace("\N{MINUS SIGN}", "-")
+        if match := _IN_LABEL.fullmatch(re.sub(r"^([-+]?)\.", r"\g<1>0.", compact)):
             text = match[1] + _with_standard_marks(match[2].replace("'", ","))
     elif not isinstance(label, bool) and abs(label) < math.inf:
         text = format(Decimal(str(label)), "f")

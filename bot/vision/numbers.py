@@ -41,26 +41,25 @@ class _Guess(NamedTuple):
     strip: Strip
     texts: list[str]
     places: list[list[Placed]]
+    is_familiar: bool
 
 
 def _learn(crops: Sequence[Image], labels: Sequence[Label]) -> Decoder:
     ways = spellings(labels)
-    guesses = sorted(
-        (_guess(strip, crops, texts) for strip, texts in _shortlist(crops, ways)), key=lambda guess: -guess.score
-    )
     failures = []
-    for guess in guesses:
-        # A guess far behind the best has only found a way to agree with a wrong label.
-        if guess.score < guesses[0].score - 0.2 or not any(guess.places):
-            break
+    for guess in _guesses(crops, ways):
         for strip, places in _variants(guess, crops):
-            if not any(places):
-                continue
-            decoder = Decoder(strip, crops, guess.texts, places)
-            if not decoder.unexplained:
-                return decoder
-            failures.append((decoder.unexplained, places))
-    index = _culprit(*min(failures, key=lambda failure: len(failure[0]))) if failures else 0
+            if any(places):
+                decoder = Decoder(strip, crops, guess.texts, places)
+                if not decoder.unexplained:
+                    return decoder
+                failures.append((decoder, places))
+    index = 0
+    if failures:
+        decoder, places = min(failures, key=lambda failure: len(failure[0].unexplained))
+        if _are_only_obscured(decoder, crops, places):
+            return decoder
+        index = _culprit(decoder.unexplained, places)
     raise SampleError(
         index,
         f"The sample does not seem to show {labels[index]}. Check its label, "
@@ -68,27 +67,56 @@ def _learn(crops: Sequence[Image], labels: Sequence[Label]) -> Decoder:
     )
 
 
-def _shortlist(crops: Sequence[Image], ways: list[list[str]]) -> list[tuple[Strip, list[str]]]:
+def _guesses(crops: Sequence[Image], ways: list[list[str]]) -> Iterator[_Guess]:
+    """The best first."""
+    for is_familiar in (True, False):
+        guesses = [_guess(strip, crops, texts, is_familiar) for strip, texts in _shortlist(crops, ways, is_familiar)]
+        best = max((guess.score for guess in guesses), default=0)
+        # A guess far behind the best has only found a way to agree with a wrong label.
+        yield from sorted((guess for guess in guesses if guess.score > best - 0.2), key=lambda guess: -guess.score)
+        if best > 0.6:  # these are ordinary digits
+            return
+
+
+def _are_only_obscured(decoder: Decoder, crops: Sequence[Image], places: list[list[Placed]]) -> bool:
+    """Whether the few unexplained samples can be put down to sprites. With ten distinct digits, a wrong label shows."""
+    return (
+        decoder.font.is_complete
+        and all(glyph.is_distinct for glyph in decoder.font.glyphs)
+        and 3 * len(decoder.unexplained) <= len(crops)
+        and all(
+            decoder.read(crops[index]) is None and max(map(_likeness_to_label, places[index]), default=0) > 0.4
+            for index in decoder.unexplained
+        )
+    )
+
+
+def _likeness_to_label(placed: Placed) -> float:
+    return float(likeness(placed.shape[None])[0, int(placed.char)]) if placed.char in DIGITS else 0
+
+
+def _shortlist(crops: Sequence[Image], ways: list[list[str]], is_familiar: bool) -> list[tuple[Strip, list[str]]]:
     """The strips and spellings that best suit the two longest labels."""
     order = sorted(range(len(crops)), key=lambda index: -len(set(ways[0][index])))
     order = order[: _SEARCH_SAMPLES - 1] + order[_SEARCH_SAMPLES - 1 :][-1:]
     chosen = [crops[index] for index in order]
     ranked = []
     for strip in possible_strips(chosen):
-        lines = lines_of([strip(crop) for crop in chosen], 2)
+        lines = lines_of([strip(crop) for crop in chosen], 2, is_familiar)
         for texts in ways:
             score = sum(max(-1, line.place(texts[index])[0]) for line, index in zip(lines, order, strict=False))
             ranked.append((score, strip, texts))
     return [(strip, texts) for _, strip, texts in sorted(ranked, key=lambda entry: -entry[0])[:_FINALISTS]]
 
 
-def _guess(strip: Strip, crops: Sequence[Image], texts: list[str]) -> _Guess:
-    lines = lines_of([strip(crop) for crop in crops], len(crops))
+def _guess(strip: Strip, crops: Sequence[Image], texts: list[str], is_familiar: bool) -> _Guess:
+    lines = lines_of([strip(crop) for crop in crops], len(crops), is_familiar)
     score, places = align(lines, texts)
     if "0" not in "".join(texts):
         places = _with_padding(lines, texts, places)
     # On a tie, a colour of ink is surer than "all but the background".
-    return _Guess(score - 0.05 * (strip.ink.full > strip.ink.none) - 0.02 * bool(strip.slant), strip, texts, places)
+    score -= 0.05 * (strip.ink.full > strip.ink.none) + 0.02 * bool(strip.slant)
+    return _Guess(score, strip, texts, places, is_familiar)
 
 
 def _with_padding(lines: Sequence[Line], texts: Sequence[str], places: list[list[Placed]]) -> list[list[Placed]]:
@@ -105,9 +133,9 @@ def _with_padding(lines: Sequence[Line], texts: Sequence[str], places: list[list
 
 
 def _variants(guess: _Guess, crops: Sequence[Image]) -> Iterator[tuple[Strip, list[list[Placed]]]]:
-    if guess.strip.ink.full < guess.strip.ink.none:
+    if any(guess.places) and guess.strip.ink.full < guess.strip.ink.none:
         strip = replace(guess.strip, ink=_fitted_ink(guess, crops))
-        yield strip, _guess(strip, crops, guess.texts).places
+        yield strip, _guess(strip, crops, guess.texts, guess.is_familiar).places
     yield guess.strip, guess.places
 
 

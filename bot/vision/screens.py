@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bot.core.pixels import Image
-from bot.vision.ink import distance, grow, main_colors
+from bot.vision.ink import color_bins, distance, grow, main_colors, palette
 from bot.vision.samples import check_crops
 
 TOLERANCE = 20  # of each channel
@@ -51,15 +51,17 @@ class _Probes:
         colors = main_colors([crops[0][steady]], 4)
         nearest = np.argmin([distance(crops[0], color) for color in colors], axis=0)
         figure = steady & (nearest != 0)
+        # A small patch of its own colour is more likely a passing sprite than the screen's mark.
+        parts = [steady & (nearest == index) for index in range(1, len(colors))]
+        parts = [part for part in parts if part.sum() > 0.3 * figure.sum() or part.any(axis=0).mean() > 0.25]
+        if parts:
+            figure = np.logical_or.reduce(parts)
         self.looks.append([])
         self.add_group(steady, low, high, 0.8, 1, 2 * PROBES)
-        self.add_group(steady & grow(figure, 2) & ~figure, low, high, 0.75, 1)
+        self.add_group(steady & grow(figure, 2) & (nearest == 0), low, high, 0.75, 1)
         self.add_group(figure, low, high, 0.75, 1)
-        for index in range(1, len(colors)):
-            part = steady & (nearest == index)
-            # A small patch of its own colour is more likely a passing sprite than the screen's mark.
-            if part.sum() > 0.3 * figure.sum() or part.any(axis=0).mean() > 0.25:
-                self.add_group(part, low, high, 0.65, 1)
+        for part in parts:
+            self.add_group(part, low, high, 0.65, 1)
 
     def add_group(
         self, mask: np.ndarray, low: np.ndarray, high: np.ndarray, least: float, most: float, limit: int = PROBES
@@ -84,7 +86,8 @@ def _add_shared_look(probes: _Probes, crops: Sequence[Image]) -> None:
     if steady.sum() < 12 or steady.mean() > 0.85:
         return
     color = main_colors([crops[0][steady]], 1)[0]
-    unlike = ~steady & np.all([distance(crop, color) > 2 * TOLERANCE for crop in crops], axis=0)
+    own = palette(color_bins(crops[0])[steady])
+    unlike = ~steady & ~np.any([own[color_bins(crop)] for crop in crops], axis=0)
     if unlike.sum() < 0.3 * (~steady).sum():  # variants on one background, which alone is no match
         return
     probes.add_look(crops, steady)

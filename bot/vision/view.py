@@ -37,7 +37,7 @@ class View:
 
 
 def _shrink(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Every pixel counts equally, so no object is lost, yet only OpenCV's fast paths run.
+    """Every pixel counts, so no object is lost, yet only OpenCV's fast paths run.
 
     Those are bilinear resizing, which skips no pixel while it shrinks by under two, and exact halving.
     """
