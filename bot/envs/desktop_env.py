@@ -22,7 +22,7 @@ from bot.envs.referee import REWARD_LAG, Referee
 from bot.envs.stalls import StallWatch
 from bot.envs.switches import Switches
 
-_RESTART = "the end of the episode"  # stands in for a screen's name, for ends that show none
+_RESTART = "end of the episode"  # stands in for a screen's name, for ends that show none
 _SETTLED_SECONDS = 0.1
 _LONGEST_SETTLE_SECONDS = 5
 

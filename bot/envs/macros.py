@@ -50,9 +50,9 @@ class Macros:
         elif now < self._next_run:
             return
         elif self._runs_here >= 2 and now - self._first_run >= self._patience:
-            raise GameStopped(Cause.MACRO_STUCK, f"{name} is still showing after {self._runs_here} tries")
+            raise GameStopped(Cause.MACRO_STUCK, f"the screen {name!r} is still showing after {self._runs_here} tries")
         if self._runs >= _MOST_RUNS_WITHOUT_PLAY and self._runs_here == 0:
-            raise GameStopped(Cause.MACRO_STUCK, f"the macros go round in a circle through {name}")
+            raise GameStopped(Cause.MACRO_STUCK, f"the macros go round in a circle through {name!r}")
         self._runs += 1
         self._runs_here += 1
         for step in steps:
@@ -89,7 +89,7 @@ class Macros:
             if screen not in (None, origin) and self._tables.screens[str(screen)].do:
                 return False  # another screen came first, such as name entry, and has a macro of its own
             if waited >= self._patience:
-                raise GameStopped(Cause.MACRO_STUCK, f"{wanted} did not follow {origin} in {self._patience:g} seconds")
+                raise GameStopped(Cause.MACRO_STUCK, f"the screen {wanted!r} did not follow {origin!r} in time")
         return True
 
     def _beat(self) -> None:

@@ -123,4 +123,4 @@ class Desk:
         if self.job.settings.alert_on_end and not failure:
             mean = "none" if ledger.mean_score is None else f"{ledger.mean_score:.1f}"
             text = f"Stopped after {ledger.steps:,} steps. Mean score of the last {RECENT_EPISODES} games: {mean}."
-            self.alerter.send(Alert(f"{ledger.game_name}: run ended", text))
+            self.alerter.send(Alert(f"{ledger.game_name}: run ended", text, final=True))

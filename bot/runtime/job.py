@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from bot.agents.settings import AgentSettings
+from bot.alerts.alerter import DAILY_CAP
 from bot.core.options import Options
 from bot.envs.profile_format import FalseIsOff, Key
 
@@ -19,6 +20,7 @@ class RunSettings(Options):
     keep_checkpoints: PositiveInt = Field(3, description="How many of the latest are kept, besides the best")
     record_quota_gb: PositiveFloat = Field(10, description="Above this, a recording's oldest files are deleted")
     random_score: float | None = Field(None, description="What random play scores, to draw beside the curve")
+    alerts_per_day: PositiveInt = Field(DAILY_CAP, description="The default keeps within Pushbullet's free plan")
     alert_on_record: bool = Field(False, description="Also alert on a new record")
     alert_on_end: bool = Field(False, description="Also alert when the run ends as planned")
     hotkey_pause: Hotkey = Field("f8", description="Pauses and resumes; false turns it off")

@@ -13,7 +13,8 @@ from bot.store.curves import Curves
 from bot.store.run_folder import RunFolder
 
 RECENT_EPISODES = 10
-_CURVE_STEPS = 128  # the least distance between the learner's points, which keeps days of them small
+_CURVE_STEPS = 128  # the least distance between the learner's points
+_CURVE_THINNING = 2000  # points spread out as the run grows, so that doubling its length adds at most 1,400 of them
 _RATE_SECONDS = 5
 
 
@@ -55,7 +56,7 @@ class Ledger:
         self._latencies = Percentiles()
         self._choices: Counter[str] = Counter()
         self._figures: Mapping[str, float] = {}
-        self._curve_step = -_CURVE_STEPS
+        self._plotted_at: dict[str, int] = {}
         self._began: float | None = None
         self._ended: float | None = None
         self._pace: deque[tuple[float, int]] = deque()
@@ -108,18 +109,22 @@ class Ledger:
         self.scores.append(score)
         self._recent.append(score)
         self.record = score if self.record is None else max(score, self.record)
-        if self.folder and self._curves:
+        if self.folder:
             self.folder.add_episode(episode | {"seconds": round(self._earlier.get("seconds", 0) + self.seconds, 2)})
             values = episode | {"mean_score": fmean(self._recent), "high_score": self.record}
-            self._curves.add(int(values.pop("step")), {f"episode/{name}": value for name, value in values.items()})
+            self._plot("episode", int(values.pop("step")), values)
 
     def add_updates(self, figures: Mapping[str, float], count: int = 1) -> None:
         self.updates += count
         self._figures = figures or self._figures
-        if self._curves and figures and self.total_steps - self._curve_step >= _CURVE_STEPS:
-            self._curve_step = self.total_steps
-            values = {f"learner/{name}": value for name, value in figures.items()}
-            self._curves.add(self.total_steps, values | {"play/missed_ticks": self.missed_ticks})
+        if figures:
+            self._plot("learner", self.total_steps, {**figures, "missed_ticks": self.missed_ticks}, _CURVE_STEPS)
+
+    def _plot(self, group: str, step: int, values: Mapping[str, float], spacing: int = 0) -> None:
+        last = self._plotted_at.get(group)
+        if self._curves and (last is None or abs(step - last) >= max(spacing, step // _CURVE_THINNING)):
+            self._plotted_at[group] = step
+            self._curves.add(step, {f"{group}/{name}": value for name, value in values.items()})
 
     def progress(self) -> dict[str, Any]:
         """What a checkpoint keeps for a resume."""

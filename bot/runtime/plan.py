@@ -13,9 +13,9 @@ from bot.core.options import parse_options
 from bot.core.spec import GameSpec
 from bot.envs.games import Game
 from bot.envs.scoring import Rewards
-from bot.runtime.demonstrations import open_demonstrations
 from bot.practice.catalog import make_practice
 from bot.runtime.actor import Actor
+from bot.runtime.demonstrations import open_demonstrations
 from bot.runtime.job import Job, RunSettings
 from bot.runtime.models import default_model, find_model, load_model, new_run, newest_run
 from bot.runtime.opponents import check_opponent

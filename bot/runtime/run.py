@@ -40,7 +40,7 @@ def run_job(job: Job, game: Game, audience: Audience) -> Outcome:
 def run_at_desk(job: Job, game_name: str, audience: Audience, play: Callable[[Desk], None]) -> Outcome:
     """What every kind of run shares. `play` returns when the desk says to stop."""
     with ExitStack() as stack:
-        alerter = Alerter(load_secrets(), audience.notify)
+        alerter = Alerter(load_secrets(), audience.notify, job.settings.alerts_per_day)
         stack.callback(alerter.close, _ALERT_SECONDS)
         earlier = {}
         if job.out:
@@ -59,12 +59,12 @@ def run_at_desk(job: Job, game_name: str, audience: Audience, play: Callable[[De
         except GameStopped as stop:
             failure = stop
             if not desk.ledger.incidents:
-                alerter.send(Alert(f"{game_name}: {stop.cause}", f"{stop.detail}. The run has stopped."))
+                alerter.send(Alert(f"{game_name}: {stop.cause}", f"{stop.detail}. The run has stopped.", final=True))
         except Exception as error:
             desk.finish(error)
             if desk.ledger.steps:  # whoever started it may have left by now
                 reason = str(error) if isinstance(error, UserError) else f"a bug in screenbot ({type(error).__name__})"
-                alerter.send(Alert(f"{game_name}: error", f"The run has stopped: {reason}"))
+                alerter.send(Alert(f"{game_name}: error", f"The run has stopped: {reason}", final=True))
             raise
         desk.finish(failure)
         return Outcome(desk.ledger.summary(), desk.interrupted, failure)

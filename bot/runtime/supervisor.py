@@ -134,7 +134,9 @@ class Supervisor:
                 seat.kill()
                 raise UserError(message.data["text"])
             cause = incident.cause if isinstance(seat, LearnerSeat) else Cause.WINDOW_GONE
-            self._fail(seat, GameStopped(cause, message.data["text"].rstrip(".")))
+            self._fail(
+                seat, GameStopped(cause, "it would not start: " + message.data["text"].splitlines()[0].rstrip(".:"))
+            )
         elif isinstance(seat, ActorSeat):
             self._from_actor(seat, message)
         else:

@@ -64,7 +64,7 @@ class Watchdog:
         title = f"{self._ledger.game_name}: {stop.cause}"
         self._notify(f"{title}. {text}")
         if is_new or giving_up:
-            self._alerter.send(Alert(title, text, png if is_new else None))
+            self._alerter.send(Alert(title, text, png if is_new else None, final=giving_up and vital))
         if giving_up:
             if vital:
                 self.gave_up = GameStopped(incident.cause, stop.detail)

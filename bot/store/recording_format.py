@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
@@ -40,14 +40,9 @@ class RecordingHeader:
     game: str
     spec: GameSpec
     reward_lag: int
-    # The profile's files by relative POSIX path. With one, frames are whole windows; without, of `spec.frame_shape`.
+    # The profile's files by the names it gives them, which are never used as paths.
+    # With one, frames are whole windows; without, of `spec.frame_shape`.
     profile: dict[str, bytes] | None
-
-    def __post_init__(self) -> None:
-        # Readers unpack the profile, so no path may lead out of its folder on any system.
-        for name in self.profile or ():
-            if (path := PureWindowsPath(name)).anchor or ".." in path.parts:
-                raise UserError(f"{name} is outside the profile's folder. A recording needs it moved inside.")
 
     def conflict(self, other: "RecordingHeader") -> str | None:
         """Why `other` cannot be part of the same recording. An edited profile is no reason."""

@@ -115,7 +115,7 @@ class RunFolder:
                 discard(old)
         picture = self._incidents / f"incident-{number:08d}.png"
         with suppress(OSError):
-            self._incidents.mkdir(exist_ok=True)
+            self._incidents.mkdir(parents=True, exist_ok=True)
             write_whole(picture.with_suffix(".json"), to_json(record).encode(), durable=False)
             if png:
                 write_whole(picture, png, durable=False)

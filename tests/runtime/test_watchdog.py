@@ -17,7 +17,7 @@ from bot.store.checkpoint import load_checkpoint
 from bot.store.run_folder import RunFolder
 from tests.alerts.fake_pushbullet import FakePushbullet
 from tests.command import Running
-from tests.desktop.support import Probe, environment_for, keys_down, run_on, send_input, wait_until, x_display
+from tests.desktop.support import Probe, environment_for, keys_down, send_input, wait_until, x_display
 from tests.toy import Toy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are caused with Xvfb and signals")
@@ -33,9 +33,9 @@ class Rig:
         self.phone = stack.enter_context(FakePushbullet())
         self.display = None
 
-    def desktop(self):
+    def desktop(self, manager=False):
         """A display that outlives the run, as a person's does."""
-        self.display = self.stack.enter_context(x_display()).name
+        self.display = self.stack.enter_context(x_display(manager)).name
         return self.display
 
     def start(self, *arguments):
@@ -113,10 +113,9 @@ def test_no_reward_is_mended_by_the_restart_macro(rig):
 
 
 def test_focus_lost_for_long_is_taken_back(rig, tmp_path):
-    display = rig.desktop()
+    display = rig.desktop(manager=True)
+    rig.start(*RANDOM)
     with Probe(tmp_path, "Updates are ready", position=(900, 700)).open(display):
-        rig.start(*RANDOM)
-        run_on(display, "xdotool", "search", "--name", "Updates are ready", "windowfocus")
         rig.expect("focus lost", "recovered")
         assert "Updates are ready" in rig.phone.pushes[0]["body"]
         rig.plays_on()

@@ -149,12 +149,6 @@ def test_files_gathered_by_hand(tmp_path):
     assert [each.score for each in Recording(tmp_path).ticks()] == [2, 10]
 
 
-@pytest.mark.parametrize("name", ["../a.png", "/a.png", "C:/a.png", "samples\\..\\..\\a.png"])
-def test_a_profile_stays_inside_its_folder(name):
-    with pytest.raises(UserError, match="outside the profile's folder"):
-        replace(HEADER, profile={name: b""})
-
-
 def test_memory_does_not_grow_with_length(tmp_path):
     record(tmp_path, (tick(number, (2, 8000)) for number in range(1200)))
     assert next(tmp_path.glob("*.mcap")).stat().st_size > 24 << 20
