@@ -4,6 +4,11 @@ import sys
 
 from typer import Typer
 
+from bot.cli.alert_test import alert_test
+from bot.cli.calibrate import calibrate
+from bot.cli.check import check
+from bot.cli.dashboard import dashboard
+from bot.cli.doctor import doctor
 from bot.cli.play import play, record
 from bot.cli.pretrain import pretrain
 from bot.cli.read import read
@@ -19,7 +24,21 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, train, play, read, record, replay, pretrain, serve):
+for command in (
+    demo,
+    train,
+    play,
+    read,
+    record,
+    replay,
+    pretrain,
+    serve,
+    calibrate,
+    check,
+    dashboard,
+    doctor,
+    alert_test,
+):
     app.command()(command)
 
 
