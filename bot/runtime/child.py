@@ -40,7 +40,6 @@ class Child:
         )  # fmt: skip
         assert self._process.stdout and self._process.stdin
         self._channel = Channel(self._process.stdout, self._process.stdin, on_message)
-        self.pid = self._process.pid
 
     def send(self, message: Message) -> bool:
         return self._channel.send(message)

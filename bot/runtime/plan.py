@@ -180,6 +180,8 @@ def _job(game: Game, run: Values, flags: Values) -> Job:
         raise UserError(f"Two hotkeys are the same key: {', '.join(hotkeys)}. Rebind one with --set hotkey_NAME=KEY.")
     if job.demos:
         open_demonstrations(job.demos, game.profile, game.spec)
+    if job.record and job.ray:
+        raise UserError("--record cannot go with --ray: the frames never leave the nodes.")
     if job.record:
         check_record_folder(job.record, game)
     if job.opponent is not None:

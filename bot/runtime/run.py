@@ -1,7 +1,7 @@
 """Carrying out a job, from claiming its folder to its last alert."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from bot.alerts.alerter import Alert, Alerter
 from bot.alerts.secrets import load_secrets
 from bot.core.errors import GameStopped, UserError
 from bot.envs.games import Game
+from bot.runtime.cluster import cluster_spawner
 from bot.runtime.desk import Audience, Desk
 from bot.runtime.inline import run_inline
 from bot.runtime.job import Job
@@ -32,7 +33,8 @@ def run_job(job: Job, game: Game, audience: Audience) -> Outcome:
         if game.profile is None:
             run_inline(desk, game)
         else:
-            Supervisor(desk, game).run()
+            with cluster_spawner(job.ray, game) if job.ray else nullcontext() as spawn_actor:
+                Supervisor(desk, game, spawn_actor).run()
 
     return run_at_desk(job, game.name, audience, play)
 

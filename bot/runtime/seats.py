@@ -21,8 +21,6 @@ _NEED_NEW_ACTOR = (Cause.WINDOW_GONE, Cause.DISPLAY_GONE, Cause.CAPTURE_HUNG, Ca
 
 
 class Process(Protocol):
-    pid: int
-
     def send(self, message: Message) -> bool: ...
 
     def kill(self) -> None: ...

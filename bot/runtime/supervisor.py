@@ -134,9 +134,8 @@ class Supervisor:
                 seat.kill()
                 raise UserError(message.data["text"])
             cause = incident.cause if isinstance(seat, LearnerSeat) else Cause.WINDOW_GONE
-            self._fail(
-                seat, GameStopped(cause, "it would not start: " + message.data["text"].splitlines()[0].rstrip(".:"))
-            )
+            reason = message.data["text"].splitlines()[0].rstrip(".:")
+            self._fail(seat, GameStopped(cause, f"it would not start: {reason}"))
         elif isinstance(seat, ActorSeat):
             self._from_actor(seat, message)
         else:
