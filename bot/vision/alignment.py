@@ -98,7 +98,7 @@ class Line:
         mass = within(solid.sum(axis=0))
         self._plain = (
             -np.minimum(0.35, 0.08 * (link > 0.3) + 0.8 * link / height)[[starts, ends]].sum(axis=0)
-            - np.minimum(0.4, 2 * within(~inked * 1.0) / height)
+            - np.minimum(0.4, 2 * within(np.where(inked, 0, 1)) / height)
             + 0.15 * np.minimum(1, within((solid * changing).sum(axis=0)) / (0.25 * mass + 1e-6))
         )
         skipped = np.append(0, np.cumsum(solid.sum(axis=0)))[cuts]

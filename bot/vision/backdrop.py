@@ -55,10 +55,10 @@ class Backdrop:
         else:
             if self._is_rough:
                 patches |= _flat(crop) & (amount < 0.8) & ~(self._edging.take(bins) & ~bare)
-            if self._is_still and (changed := self._changed(crop)).any():
-                if not _is_everywhere(changed & bare, self._seen & bare):
-                    patches |= _inside(changed & bare, 2)
-                    strange |= changed & grow(patches, self._halo + 1)
+            changed = self._changed(crop) if self._is_still else np.zeros_like(bare)
+            if changed.any() and not _is_everywhere(changed & bare, self._seen & bare):
+                patches |= _inside(changed & bare, 2)
+                strange |= changed & grow(patches, self._halo + 1)
             strange |= grow(patches)
         # Edges of strokes blend with anything, so they count only beside a patch.
         strange &= amount < 0.8
@@ -96,13 +96,13 @@ def seen_through(amount: np.ndarray, hidden: np.ndarray, span: slice) -> tuple[n
     is_behind[0] = False
     if not is_behind.any():
         return None
-    behind = is_behind.take(patches)
+    behind = is_behind.take(np.asarray(patches, int))
     return np.where(behind, lifted, amount), hidden & ~grow(behind, 2)
 
 
 def _is_everywhere(changed: np.ndarray, bare: np.ndarray) -> bool:
     """Whether a background that stood still in the samples has begun to move."""
-    return np.count_nonzero(changed.any(axis=0)) > max(0.7 * np.count_nonzero(bare.any(axis=0)), 2 * len(changed))
+    return bool(changed.any(axis=0).sum() > max(0.7 * bare.any(axis=0).sum(), 2 * len(changed)))
 
 
 def _flat(crop: Image) -> np.ndarray:

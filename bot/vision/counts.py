@@ -75,7 +75,7 @@ class _Counter:
         self.merit = self._area / (1 + 4 * rests.sum() / len(rests) / self._area) * (1 - np.mean(amounts)) ** 4
         if self.unexplained:
             return
-        self._fixed = grow(rests.any(axis=0))
+        self._fixed = grow(rests.max(axis=0))
         self._known = palette(np.concatenate([color_bins(crop).ravel() for crop, _ in samples]))
         # Each sample's icons start where the others' do, unless they are centred.
         corners = np.array([[*np.min(places, axis=0), *np.max(places, axis=0)] for places in found if places])
@@ -100,7 +100,7 @@ class _Counter:
         errors = cv2.matchTemplate(cv2.GaussianBlur(amount, (3, 3), 0.7), self._icon, cv2.TM_SQDIFF)
         limit = 0.15 * float((self._icon**2).sum())
         reach_y, reach_x = (max(1, int(0.6 * (side - 2))) for side in self._icon.shape)
-        places = []
+        places: list[tuple[int, int]] = []
         while True:
             error, _, (x, y), _ = cv2.minMaxLoc(errors)
             if error > limit:

@@ -102,7 +102,7 @@ class Decoder:
         return values
 
     def _words(self, soft: np.ndarray, hidden: np.ndarray | None = None) -> list[Word]:
-        """Runs of glyphs that fit well, and runs that fit loosely. Letters and icons are left for the layout to judge."""
+        """Runs of glyphs that fit well, and runs that fit loosely. The layout judges letters and icons."""
         everything = self.font.find(soft if hidden is None else soft + hidden * (0.33 * self.font.peak - soft))
         rest = soft.copy()
         for found in everything:
@@ -160,7 +160,8 @@ def _cuttings(
     amounts: Sequence[np.ndarray], hiddens: Sequence[np.ndarray | None], places: Sequence[Sequence[Placed]]
 ) -> dict[str, list[np.ndarray]]:
     """Each character's examples: those that nothing covers, if there are any."""
-    clear, covered = defaultdict(list), defaultdict(list)
+    clear: dict[str, list[np.ndarray]] = defaultdict(list)
+    covered: dict[str, list[np.ndarray]] = defaultdict(list)
     for amount, hidden, placed in zip(amounts, hiddens, places, strict=True):
         for char, start, end, _ in placed:
             is_clear = hidden is None or hidden[:, start:end].max() < 0.5

@@ -62,7 +62,7 @@ class Glyph:
         self._towards, self._telling = flat / distances, flat**2 / distances
 
     def doubt(self, rest: np.ndarray, hidden: np.ndarray | None) -> float:
-        """How far the picture lies towards the likeliest rival (1 is all the way), with what is hidden leaning its way."""
+        """How far the picture lies towards the likeliest rival, from 0 to 1. What is hidden favours the rival."""
         leaning = self._towards @ rest.ravel()
         return float((leaning if hidden is None else leaning + 0.6 * self._telling @ hidden.ravel()).max())
 

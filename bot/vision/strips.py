@@ -69,7 +69,7 @@ def _possible_rows(masks: np.ndarray) -> list[tuple[int, int]]:
         for index in np.flatnonzero(stats[1:, 3] >= MIN_HEIGHT) + 1:
             _, top, width, height, area = stats[index].tolist()
             votes[top, top + height] += min(width, 4 * height) * (1 + 6 * changed[index] / area)
-    found = []
+    found: list[tuple[int, int]] = []
     while votes and len(found) < 2:
         spans, weights = np.array(list(votes)), np.array(list(votes.values()))
         near = np.abs(spans[:, None] - spans).max(axis=2) <= np.maximum(1, (spans[:, 1:] - spans[:, :1]) // 10)

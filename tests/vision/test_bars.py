@@ -32,10 +32,15 @@ def test_reads_any_direction_and_style(turns, style):
     assert [reader.read(bar(value, turns, style)) for value in VALUES] == pytest.approx(VALUES, abs=0.025)
 
 
-@pytest.mark.parametrize("labels", [{0.9: 0.9, 0.4: 0.4}, {1: 1, 0: 0}, {1: 1, 0: 0, 0.34: 0.3, 0.66: 0.7}, {1: 1}])
+@pytest.mark.parametrize("labels", [{0.9: 0.9, 0.4: 0.4}, {1: 1, 0: 0}, {1: 1, 0: 0, 0.34: 0.3, 0.66: 0.7}])
 def test_other_choices_of_samples(labels):
     reader = BarReader([(bar(value), label) for value, label in labels.items()])
     assert [reader.read(bar(value)) for value in VALUES] == pytest.approx(VALUES, abs=0.025)
+
+
+def test_one_full_sample_reads_all_but_an_empty_bar():
+    reader = BarReader([(bar(1), 1)])
+    assert [reader.read(bar(value)) for value in VALUES] == [None, *VALUES[1:]]
 
 
 @pytest.mark.parametrize("color", [(255, 255, 255, 0), (25, 25, 25, 0), (40, 200, 40, 0)])
