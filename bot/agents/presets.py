@@ -65,8 +65,8 @@ PRESETS = {
         "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5, "save_every_episodes": 100,
     }, game={"rotate": 270}, offline={}),
     "pong-selfplay": Preset({
-        "algo": "ppo", "critic": "none", "rollout_episodes": 10, "rollout_steps": 5000, "reuse_steps": 0,
-        "epochs": 5, "batch_size": 0, "learning_rate": 1e-4, "gamma": 0.99, "gae_lambda": 1,
+        "algo": "ppo", "critic": "none", "rollout_episodes": 1, "rollout_steps": 5000, "reuse_steps": 1024,
+        "epochs": 5, "batch_size": 64, "learning_rate": 1e-3, "gamma": 0.99, "gae_lambda": 1,
         "returns_end_at_reward": True, "transition_weight": 0, "save_every_updates": 100,
     }, game={}, offline={}),
 }
