@@ -111,7 +111,8 @@ def main(folder, frames_per_game):
 
     pygame.display.init()
     pygame.display.set_caption("Toy Game")
-    window = pygame.display.set_mode(SIZE)
+    size = tuple(map(int, os.environ["TOY_WINDOW"].split("x"))) if "TOY_WINDOW" in os.environ else SIZE
+    window = pygame.display.set_mode(size).subsurface(0, 0, *SIZE)  # benchmarks ask for a larger window
     state, score, frames = "menu", 0, 0
     with (folder / "log").open("a", buffering=1) as log:
         print("start", os.getpid(), file=log)
@@ -136,7 +137,7 @@ def main(folder, frames_per_game):
                 state = "over" if frames >= frames_per_game else None
             image = draw(score, 3, {"stingy": None, "stuck": "over"}.get(state, state), moment)
             pygame.surfarray.blit_array(window, image[..., 2::-1].swapaxes(0, 1))
-            pygame.display.flip()
+            pygame.display.update(window.get_rect())
             time.sleep(1 / 40)
 
 

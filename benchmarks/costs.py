@@ -1,0 +1,83 @@
+"""What the parts cost on their own, with nothing of the runtime around them."""
+
+import time
+from contextlib import closing
+from statistics import median
+
+import mss
+import numpy as np
+from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
+from Xlib import X
+from Xlib.display import Display
+
+from benchmarks.peer import whereabouts
+from bot.agents.algorithms import make_algorithm
+from bot.agents.device import configure_torch
+from bot.agents.policy import NetworkPolicy
+from bot.agents.presets import resolve_settings
+from bot.envs.games import Game
+from bot.runtime.actor import Actor
+
+_LEFT_ARROW = 113
+
+
+def bare_parts(toy, options, ticks):
+    """Median milliseconds, at the game's own pace: back to back they would keep the caches warm, as play cannot."""
+    configure_torch()
+    with closing(Game(toy, options).open(headless=True)) as env, mss.MSS(display=env.window.display) as capture:
+        observation, _ = env.reset()
+        region, view = whereabouts(env), env.profile.view(env.window.size)
+        policy = NetworkPolicy(env.game_spec, resolve_settings(env.game_spec, None, None, {}))
+        connection, times = Display(env.window.display), []
+        for tick in range(ticks):
+            time.sleep(1 / env.profile.tables.view.rate)
+            marks = [time.perf_counter()]
+            frame = np.asarray(capture.grab(region))
+            marks.append(time.perf_counter())
+            view(frame)
+            marks.append(time.perf_counter())
+            policy.act(observation)
+            marks.append(time.perf_counter())
+            connection.xtest_fake_input(X.KeyRelease if tick % 2 else X.KeyPress, _LEFT_ARROW)
+            connection.flush()
+            times.append(np.diff([*marks, time.perf_counter()]) * 1000)
+        connection.close()
+    return dict(zip(("grab", "resize", "forward", "key"), map(median, zip(*times, strict=True)), strict=True))
+
+
+class _TimedLink:
+    def __init__(self, algorithm):
+        self._algorithm = algorithm
+        self.seconds = 0.0
+
+    def send(self, segment):
+        began = time.process_time()
+        self._algorithm.add(segment)
+        while self._algorithm.update_due():
+            self._algorithm.update()
+        self.seconds += time.process_time() - began
+
+    def receive(self):
+        return self._algorithm.weights() if self.seconds == 0 else None
+
+
+def update_costs(steps):
+    """CPU milliseconds of learning for each step played, on four 84x84 frames, with our default epochs for both."""
+    configure_torch()
+    env = Game("practice:catch").open()
+    settings = resolve_settings(env.game_spec, None, None, {"max_policy_lag": 10**6})
+    link = _TimedLink(make_algorithm(env.game_spec, settings, seed=0, device="cpu"))
+    actor = Actor(env, NetworkPolicy(env.game_spec, settings), 0, link, settings.segment_steps)
+    while actor.steps < 2048:  # until its store of recent steps is full
+        actor.step()
+    warm_up = link.seconds
+    while actor.steps < 2048 + steps:
+        actor.step()
+    peer = PPO("CnnPolicy", env, n_steps=256, n_epochs=settings.epochs, batch_size=settings.batch_size).learn(256)
+    peer.set_logger(Logger(None, []))
+    began = time.process_time()
+    for _ in range(steps // 256):
+        peer.train()
+    theirs = time.process_time() - began
+    return {"epochs": settings.epochs, "ours": (link.seconds - warm_up) / steps * 1000, "peer": theirs / steps * 1000}
