@@ -22,7 +22,7 @@ class PrivateDisplay:
             raise UserError("--headless needs Linux. Leave it out, and the game is played on this desktop.")
         if not shutil.which("Xvfb"):
             raise UserError("--headless needs Xvfb. Install it: `sudo apt install xvfb` on Debian and Ubuntu.")
-        self.size = size
+        self.size: tuple[int, int] = size
         for _ in range(3):  # another server may take the number first
             number = _free_number()
             self.name: str = f":{number}"

@@ -1,6 +1,7 @@
 """Which of the open windows a profile means."""
 
 import os
+import re
 from collections.abc import Sequence
 
 import psutil
@@ -10,7 +11,7 @@ from bot.desktop.backend import WindowInfo
 from bot.desktop.geometry import centre, contains
 from bot.desktop.target import WindowTarget
 
-_OUR_NAME = "screenbot"
+_OUR_TITLE = re.compile(r"^screenbot|\bscreenbot(\.exe)?\s", re.IGNORECASE)
 _LONGEST_LIST = 30
 
 
@@ -21,10 +22,7 @@ def without_our_own(windows: Sequence[WindowInfo]) -> list[WindowInfo]:
     return [
         window
         for window in windows
-        if not window.title.casefold().startswith(_OUR_NAME)
-        and f"{_OUR_NAME} " not in window.title.casefold()
-        and window.pid not in ancestors
-        and str(window.id) != terminal
+        if not _OUR_TITLE.search(window.title) and window.pid not in ancestors and str(window.id) != terminal
     ]
 
 

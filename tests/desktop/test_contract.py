@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -18,19 +19,19 @@ RED, GREEN, BLUE, YELLOW, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 2
 
 
 @pytest.fixture(scope="module")
-def game(desktop, tmp_path_factory):
-    with Probe(tmp_path_factory.mktemp("game"), TITLE, SIZE, HOME).open(desktop) as probe:
+def game(display, tmp_path_factory):
+    with Probe(tmp_path_factory.mktemp("game"), TITLE, SIZE, HOME).open(display) as probe:
         yield probe
 
 
 @pytest.fixture(scope="module")
-def other(desktop, tmp_path_factory):
-    with Probe(tmp_path_factory.mktemp("other"), "Notes", (200, 160), (700, 100)).open(desktop) as probe:
+def other(display, tmp_path_factory):
+    with Probe(tmp_path_factory.mktemp("other"), "Notes", (200, 160), (700, 100)).open(display) as probe:
         yield probe
 
 
 @pytest.fixture
-def window(game, other):
+def window(desktop, game, other):
     put(other, "Notes", Rect(700, 100, 200, 160))
     put(game, TITLE, Rect(*HOME, *SIZE))
     with GameWindow(WindowTarget(title="contract gä")) as window:
@@ -157,6 +158,9 @@ def test_no_input_is_sent_while_another_window_has_the_focus(window, game, other
 
 
 def test_the_pointer_never_clicks_outside(window, game, other):
+    for manager in (child for child in psutil.Process().children(recursive=True) if child.name() == "openbox"):
+        manager.suspend()  # a slow one keeps the pointer frozen after a click
+        threading.Timer(0.2, manager.resume).start()
     window.move_pointer(650, 50)  # where the other window is
     tap(window, "mouse_left")
     window.move_pointer(300, 70)
@@ -186,19 +190,22 @@ def test_a_minimised_window_is_an_obstacle_until_focused(window, game, request):
 def test_a_covering_window_is_an_obstacle_and_is_never_clicked(window, game, other, desktop, request):
     other.order("always_on_top", True)
     request.addfinalizer(lambda: other.order("always_on_top", False))
-    put(other, "Notes", Rect(300, 200, 200, 160))
-    if "bare" in request.node.name:
-        run_on(desktop, "xdotool", "windowraise", find("Notes").id)
-    else:
+
+    def cover_from(x, y):
+        put(other, "Notes", Rect(x, y, 200, 160))
         window.focus()
+        if "bare" in request.node.name:
+            run_on(desktop, "xdotool", "windowraise", find("Notes").id)
+
+    cover_from(300, 200)
     wait_until(lambda: window.obstacle() == "the game is covered by the window 'Notes'")
     tap(window, "x")
-    put(other, "Notes", Rect(418, 200, 200, 160))  # a sliver is put up with
+    cover_from(412, 335)  # a corner is put up with
     wait_until(lambda: window.obstacle() is None)
-    for x in (319, 10):
-        window.move_pointer(x, 150)
+    for x in (317, 10):
+        window.move_pointer(x, 238)
         tap(window, "mouse_left")
-    assert wait_until(lambda: clicks(game)) == [(10, 150)]
+    assert wait_until(lambda: clicks(game)) == [(10, 238)]
     assert (other.strokes(), ("press", "x") in game.strokes()) == ([], False)
 
 

@@ -1,6 +1,7 @@
 """Windows and input on macOS. All places are in points, so a Retina screen changes none of them."""
 
 import math
+import secrets
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,6 @@ import AppKit
 import HIServices
 import objc
 import Quartz
-from pynput import keyboard
 
 from bot.core.pixels import Rect
 from bot.desktop.backend import Cover, Placement, WindowInfo
@@ -43,7 +43,10 @@ class MacDesktop:
     display: str | None = None
 
     def __init__(self) -> None:
-        self._keyboard = keyboard.Controller()
+        # pynput's controllers can neither mark their events for our listener to know, nor give relative motion.
+        self._mark = 1 + secrets.randbits(30)
+        self._source = Quartz.CGEventSourceCreate(Quartz.kCGEventSourceStateHIDSystemState)
+        Quartz.CGEventSourceSetUserData(self._source, self._mark)
         self._listener: Listener | None = None
         self._buttons_down: set[str] = set()
         self._posted, self._posted_at = (0, 0), -math.inf
@@ -79,7 +82,9 @@ class MacDesktop:
 
     def send_key(self, key: str, down: bool) -> None:
         if key not in _BUTTONS:
-            self._keyboard.touch(keyboard.KeyCode.from_vk(KEYCODES[key]), down)
+            Quartz.CGEventPost(
+                Quartz.kCGHIDEventTap, Quartz.CGEventCreateKeyboardEvent(self._source, KEYCODES[key], down)
+            )
             return
         number, press, release, _ = _BUTTONS[key]
         (self._buttons_down.add if down else self._buttons_down.discard)(key)
@@ -103,14 +108,14 @@ class MacDesktop:
         return int(x), int(y)
 
     def listen(self, callback: Callable[[InputEvent], None]) -> None:
-        self._listener = Listener(callback)
+        self._listener = Listener(self._mark, callback)
 
     def close(self) -> None:
         if self._listener:
             self._listener.close()
 
     def _post(self, kind: int, button: int, position: tuple[int, int], fields: dict[int, int]) -> None:
-        event = Quartz.CGEventCreateMouseEvent(None, kind, position, button)
+        event = Quartz.CGEventCreateMouseEvent(self._source, kind, position, button)
         for name, value in fields.items():
             Quartz.CGEventSetIntegerValueField(event, name, value)
         Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)

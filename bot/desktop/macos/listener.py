@@ -1,6 +1,5 @@
 """Hearing everyone's input but our own. pynput's listeners give neither relative motion nor an event's sender."""
 
-import os
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -25,8 +24,8 @@ _MOVES = (
 
 
 class Listener:
-    def __init__(self, callback: Callable[[InputEvent], None]) -> None:
-        self._callback = callback
+    def __init__(self, own_mark: int, callback: Callable[[InputEvent], None]) -> None:
+        self._own_mark, self._callback = own_mark, callback
         self._down: set[str] = set()
         self._closing = threading.Event()
         self._tap = Quartz.CGEventTapCreate(
@@ -59,7 +58,7 @@ class Listener:
         def field(name: int) -> int:
             return int(Quartz.CGEventGetIntegerValueField(event, name))
 
-        if event is None or field(Quartz.kCGEventSourceUnixProcessID) == os.getpid():
+        if event is None or field(Quartz.kCGEventSourceUserData) == self._own_mark:
             return event
         x, y = map(int, Quartz.CGEventGetLocation(event))
         if kind in _MOVES:

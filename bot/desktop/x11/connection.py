@@ -3,20 +3,25 @@
 import contextlib
 import os
 import sys
+import threading
 
 import Xlib.threaded  # noqa: F401 - gives python-xlib real locks
-from Xlib import X, error
+from Xlib import X, error, protocol
 from Xlib.display import Display
 
 CONNECTION_ERRORS = (error.ConnectionClosedError, error.DisplayError, OSError)
 _ADVICE = "Add --headless to run the game on a private virtual display, and watch it with `screenbot dashboard RUN`."
+_connecting = threading.Lock()
 
 
 def connect(name: str) -> Display:
     # python-xlib prints warnings on standard output, where they would spoil --json.
-    with contextlib.redirect_stdout(sys.stderr):
+    with _connecting, contextlib.redirect_stdout(sys.stderr):
+        # It also keeps one table of events for all servers, though each numbers its extensions' events differently.
+        events = protocol.display.Display.event_classes = dict(protocol.event.event_class)
         # Naming the protocol stops it from trying TCP when a local server has gone.
         connection = Display(f"unix/{name}" if name.startswith(":") else name)
+        connection.display.event_classes = events
     # Requests without a reply fail only because their window has just gone, which is noticed by other means.
     connection.set_error_handler(lambda *_: None)
     return connection

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import select
+import time
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
@@ -20,6 +21,7 @@ from bot.desktop.x11.window_tree import WindowTree
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_THAW_SECONDS = 1
 _FROM_PAGER = 2  # window managers obey a pager's request for the focus, and may refuse an application's
 
 
@@ -43,6 +45,7 @@ class X11Desktop:
         self._tree = WindowTree(self._connection)
         self._tree.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
         self._screen_changes = 0
+        self._released_buttons = 0
         self._watched: int | None = None
         self._placement: Placement | None = None
         self._listener: Listener | None = None
@@ -85,6 +88,8 @@ class X11Desktop:
     @_needs_server
     def send_key(self, key: str, down: bool) -> None:
         if key in BUTTONS:
+            bit = X.Button1Mask << (BUTTONS[key] - 1)
+            self._released_buttons = self._released_buttons & ~bit if down else self._released_buttons | bit
             self._send(X.ButtonPress if down else X.ButtonRelease, BUTTONS[key])
         else:
             self._send(X.KeyPress if down else X.KeyRelease, KEYCODES[key])
@@ -99,7 +104,12 @@ class X11Desktop:
 
     @_needs_server
     def pointer(self) -> tuple[int, int]:
-        reply = self._tree.root.query_pointer()
+        # A window manager freezes the pointer while it looks at a click. Until our release gets through, the motion
+        # that follows it is still queued, and the place that the server gives is out of date.
+        deadline = time.monotonic() + _THAW_SECONDS
+        while (reply := self._tree.root.query_pointer()).mask & self._released_buttons and time.monotonic() < deadline:
+            time.sleep(0.001)
+        self._released_buttons = 0
         return reply.root_x, reply.root_y
 
     @_needs_server

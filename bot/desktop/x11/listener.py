@@ -140,6 +140,6 @@ class Listener:
             warped_by, self._warped_by = self._warped_by, None
             if warped_by == (self._game_window() or 0) & self._client_bits:
                 return  # the game is putting the pointer back in its middle
-        elif self._raw.is_reporting:
-            moved = 0, 0
+        elif self._raw.mice:
+            moved = 0, 0  # the mouse's own count is reported separately
         self._callback(InputEvent("move", None, x, y, *moved))

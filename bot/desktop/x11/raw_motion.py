@@ -14,9 +14,8 @@ _FIXED_POINT = struct.Struct("=iI")
 class RawMotion:
     def __init__(self, display: str) -> None:
         self._connection = connect(display)
-        self._mice: set[int] = set()
+        self.mice: set[int] = set()
         self._remainder = [0.0, 0.0]
-        self.is_reporting = False  # whether the pointer was last moved by a mouse that `take` speaks for
         if self._connection.has_extension(xinput.extname):
             opcode = self._connection.display.get_extension_major(xinput.extname)
             # Since version 2.1, raw events keep coming while a game has grabbed the device.
@@ -50,7 +49,7 @@ class RawMotion:
 
     def _find_mice(self) -> None:
         """Tablets and touch screens give positions, and programs' input is read from their requests."""
-        self._mice = {
+        self.mice = {
             device.deviceid
             for device in self._connection.xinput_query_device(xinput.AllDevices).devices
             if device.use == xinput.SlavePointer and "XTEST" not in device.name
@@ -60,8 +59,7 @@ class RawMotion:
 
     def _read(self, data: bytes) -> tuple[int, int]:
         device, words = _HEADER.unpack_from(data)
-        self.is_reporting = device in self._mice
-        if not self.is_reporting:
+        if device not in self.mice:
             return 0, 0
         axes = int.from_bytes(data[_HEADER.size : _HEADER.size + 4 * words], "little")
         offset = _HEADER.size + 4 * words + _FIXED_POINT.size * axes.bit_count()  # past the accelerated values
