@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -13,7 +14,7 @@ from bot.core.errors import UserError
 from bot.desktop.launching import LaunchedGame
 
 _LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", f"{sys.prefix}/lib")
-_SAMPLES, _SAMPLE_SECONDS = 4, 0.2
+_SAMPLES, _SAMPLE_SECONDS = 10, 0.1
 _FEWEST_WAKE_UPS = 4  # a second; with fewer, the game is only waiting for input
 
 # Games that have obeyed, so that relaunching one costs no second measurement.
@@ -64,7 +65,7 @@ def launch_at_speed(
         unless_obedient.callback(game.close)
         measured = _wake_ups_per_second(game) / normal
         # A busy computer holds an obedient game well below the speed asked for.
-        obeys = measured > min(math.sqrt(speed), 1.4) if speed > 1 else measured < math.sqrt(speed)
+        obeys = measured > min(math.sqrt(speed), 1.6) if speed > 1 else measured < math.sqrt(speed)
         if obeys:
             if measured < 0.6 * speed:
                 notify(f"The game's clock runs at {speed:g}x, but the game kept up only about {measured:.1f}x.")
@@ -102,4 +103,6 @@ def _wake_ups_per_second(game: LaunchedGame) -> float:
         time.sleep(_SAMPLE_SECONDS)
         end, after = count()
         rates.append((after - before) / (end - start))
-    return sorted(rates)[-2]  # neither a burst of loading nor a moment without a core
+    # Waiting for the X server counts too, and some games do that in bursts of dozens.
+    steady = max(sorted(rates)[_SAMPLES // 4], 1 / _SAMPLE_SECONDS)
+    return statistics.mean(rate for rate in rates if rate <= 3 * steady)
