@@ -51,7 +51,7 @@ def soak(hours, speed, minutes_apart, phone):
     def alerts():
         return [push for push in phone.pushes if push["type"] == "note"]
 
-    settings = (f"game.watchdog.frozen_seconds={FROZEN_SECONDS}", "alerts_per_day=10000")
+    settings = (f"game.view.rate={RATE}", f"game.watchdog.frozen_seconds={FROZEN_SECONDS}", "alerts_per_day=10000")
     arguments = ["--headless", "--speed", speed, "--steps", steps, "--seed", 1, "--out", "run"]
     with Running(
         "train", "madbomber", *arguments, *(f"--set={each}" for each in settings), env=phone.environment
