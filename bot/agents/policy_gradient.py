@@ -24,6 +24,7 @@ CHUNK = 64  # pictures through the network at once; more would only fall out of 
 MAX_IMPORTANCE = 2.0
 RETURN_MEMORY = 2000  # steps over which the scale of the returns is averaged
 DEMONSTRATION_BATCH = 32
+SLOWEST_PACE = 0.25
 # After a start from another model the critic learns alone, and then the policy gathers pace.
 CRITIC_WARMUP_STEPS, PACE_RAMP_STEPS = 512, 8192
 
@@ -48,6 +49,7 @@ class PolicyGradient:
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
+        self._rewards = [0.0, 0.0]  # the least and the greatest seen
 
     def add(self, segment: Segment) -> None:
         if not is_usable(segment):
@@ -66,7 +68,7 @@ class PolicyGradient:
         return False
 
     def update(self) -> dict[str, float]:
-        rollout = self._recent.take()
+        rollout = self._recent.take(self._trainer.rng)
         frames = self._trainer.tensor(rollout.fresh_frames())
         # A new policy ignores its input, so this once the statistics can change without changing it.
         is_new = self._steps == 0 and not self._warm_start
@@ -104,6 +106,7 @@ class PolicyGradient:
         ratios = np.exp(np.minimum(log_probs.cpu().numpy() - rollout.log_probs, 10))
 
         values = network.value.to_return(value).cpu().numpy() * (settings.critic != "none")
+        values = values.clip(*self._possible_returns(rollout.rewards))
         ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
         discounts, traces = np.float32(settings.gamma) * ~ends, np.float32(settings.gae_lambda) * ~rollout.last
         gains = advantages(rollout.rewards, values[rows], values[rows + 1], discounts, traces, ratios)
@@ -121,6 +124,12 @@ class PolicyGradient:
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
         value_targets = network.value.from_return(tensor(returns))
         return Targets(log_probs, importance, tensor(gains), value_targets, features[rows + 1]), figures
+
+    def _possible_returns(self, rewards: NDArray[np.float32]) -> tuple[float, float]:
+        """A critic whose units follow its own estimates could otherwise run away with them."""
+        self._rewards = [min(self._rewards[0], float(rewards.min())), max(self._rewards[1], float(rewards.max()))]
+        horizon = 1 / max(1 - self._settings.gamma, 1e-4)
+        return self._rewards[0] * horizon, self._rewards[1] * horizon
 
     def _follow_scale(self, returns: NDArray[np.float32], fresh: int) -> None:
         head = self._network.value
@@ -183,20 +192,23 @@ class PolicyGradient:
         return loss.detach()
 
     def _pace(self) -> float:
-        if not self._warm_start:
-            return 1.0
-        warmup = CRITIC_WARMUP_STEPS if self._settings.critic != "none" else 0
-        return float(np.clip((self._steps - warmup) / PACE_RAMP_STEPS, 0, 1))
+        settings = self._settings
+        pace = max(SLOWEST_PACE, (1 + self._steps / settings.settle_steps) ** -0.5) if settings.settle_steps else 1.0
+        if self._warm_start:
+            warmup = CRITIC_WARMUP_STEPS if settings.critic != "none" else 0
+            pace = min(pace, max(0, self._steps - warmup) / PACE_RAMP_STEPS)
+        return pace
 
     def weights(self) -> Weights:
         return self._trainer.weights()
 
     def state(self) -> AlgorithmState:
-        return AlgorithmState(self._trainer.arrays(), {"steps": self._steps, "warm_start": self._warm_start})
+        values = {"steps": self._steps, "warm_start": self._warm_start, "rewards": self._rewards}
+        return AlgorithmState(self._trainer.arrays(), values)
 
     def restore(self, weights: Weights, state: AlgorithmState) -> None:
         self._trainer.restore(weights, state.arrays)
-        self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
+        self._steps, self._warm_start, self._rewards = (state.values[key] for key in ("steps", "warm_start", "rewards"))
 
     def start_from(self, weights: Weights, made_by: str) -> None:
         self._trainer.load_as_policy(weights)

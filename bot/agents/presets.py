@@ -13,21 +13,14 @@ NETWORK_SETTINGS = tuple(NetworkShape.model_fields)
 
 _PICTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {},
-    "a2c": {
-        "rollout_steps": 16,
-        "reuse_steps": 0,
-        "epochs": 1,
-        "batch_size": 0,
-        "transition_weight": 0,
-        "max_policy_lag": 64,
-    },
+    "a2c": {"rollout_steps": 16, "epochs": 4, "transition_weight": 0, "max_policy_lag": 64},
     "dqn": {"gamma": 0.97, "learning_rate": 5e-4, "batch_size": 32, "max_gradient_norm": 10, "motion_weight": 0.1},
     "clone": {"max_gradient_norm": 5},
 }
 _VECTOR_NETWORK = {"hidden": (64, 64), "critic": "separate", "gamma": 0.99, "gae_lambda": 0.95, "transition_weight": 0}
 _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"rollout_steps": 256, "learning_rate": 5e-4, "entropy_weight": 0.003},
-    "a2c": {"rollout_steps": 32, "entropy_weight": 0.003},
+    "a2c": {"rollout_steps": 32, "epochs": 8, "batch_size": 256, "entropy_weight": 0.003, "critic_learning_rate": 3e-3},
     "dqn": {"batch_size": 64, "steps_per_update": 2},
     "clone": {},
 }
@@ -47,7 +40,7 @@ PRESETS = {
         "hidden": (256, 256), "transition_width": 256, "transition_heads": 4, "transition_weight": 0.1,
         "gamma": 0.99, "gae_lambda": 0.95, "clip": 0.2, "value_weight": 0.5, "entropy_weight": 0.02,
         "learning_rate": 2.5e-4, "max_gradient_norm": 0.5, "rollout_steps": 256, "reuse_steps": 0, "epochs": 10,
-        "batch_size": 64, "save_every_updates": 1,
+        "batch_size": 64, "settle_steps": 0, "save_every_updates": 1,
     }, game={}, offline={}),
     "spatial-dqn": Preset({
         "algo": "dqn", "replay_steps": 100_000, "batch_size": 256, "warmup_steps": 5000, "steps_per_update": 4,
@@ -62,12 +55,13 @@ PRESETS = {
     }, game={}, offline={}),
     "jumper-a2c": Preset({
         "algo": "a2c", "activation": "mish", "normalise": "imagenet", "rollout_steps": 16, "gamma": 0.9,
-        "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5, "save_every_episodes": 100,
+        "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5, 
+        "settle_steps": 0, "save_every_episodes": 100,
     }, game={"rotate": 270}, offline={}),
     "pong-selfplay": Preset({
         "algo": "ppo", "critic": "none", "rollout_episodes": 1, "rollout_steps": 5000, "reuse_steps": 1024,
         "epochs": 5, "batch_size": 64, "learning_rate": 1e-3, "gamma": 0.99, "gae_lambda": 1,
-        "returns_end_at_reward": True, "transition_weight": 0, "save_every_updates": 100,
+        "returns_end_at_reward": True, "transition_weight": 0, "settle_steps": 0, "save_every_updates": 100,
     }, game={}, offline={}),
 }
 # fmt: on

@@ -68,7 +68,7 @@ class Replay:
         self._listed = False
 
     def draw(self, count: int, rng: np.random.Generator, *, balanced: bool = False) -> NDArray[np.int64]:
-        """The slots of random steps. A balanced draw has enough steps at which the action changed, however rare they are.
+        """The slots of random steps. A balanced draw has enough at which the action changed, however rare those are.
 
         Without those, a clone does well by always doing the commonest thing, or whatever it did last.
         """

@@ -14,7 +14,7 @@ BACKLOG = 4  # rollouts that may wait; a learner further behind skips the oldest
 
 
 class Rollout:
-    """Segments laid end to end, oldest first. The last `fresh` steps have not been learnt from."""
+    """Segments laid end to end. The last `fresh` steps have not been learnt from."""
 
     def __init__(self, segments: list[Segment], observations: list[NDArray[Any]], fresh: int) -> None:
         self.segments = segments
@@ -54,8 +54,6 @@ class RecentSteps:
         self._settings = settings
         self._held: deque[tuple[Segment, NDArray[Any]]] = deque()
         self._steps = self._fresh = self._episodes = 0
-        # An update goes through no more steps than this, so judging more would be wasted.
-        self._reuse = min(settings.reuse_steps, settings.epochs * settings.rollout_steps)
         self.dropped = 0
 
     def __len__(self) -> int:
@@ -66,17 +64,28 @@ class RecentSteps:
         self._steps += len(segment)
         self._fresh += len(segment)
         self._episodes += segment.ending is not None
-        self._keep(max(self._reuse, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
+        self._keep(max(self._settings.reuse_steps, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
         self.dropped += max(0, self._fresh - self._steps)
         self._fresh = min(self._fresh, self._steps)
 
     def ready(self) -> bool:
         return self._fresh >= self._settings.rollout_steps or 0 < self._settings.rollout_episodes <= self._episodes
 
-    def take(self) -> Rollout:
-        rollout = Rollout([segment for segment, _ in self._held], [block for _, block in self._held], self._fresh)
+    def take(self, rng: np.random.Generator) -> Rollout:
+        """The new steps, and older segments at random until there are as many steps as an update goes through."""
+        older, chosen, steps = list(self._held), [], 0
+        while steps < self._fresh:
+            chosen.append(older.pop())
+            steps += len(chosen[-1][0])
+        for index in rng.permutation(len(older)):
+            if steps >= self._settings.epochs * min(self._fresh, self._settings.rollout_steps):
+                break
+            chosen.append(older[index])
+            steps += len(chosen[-1][0])
+        chosen.reverse()
+        rollout = Rollout([segment for segment, _ in chosen], [block for _, block in chosen], self._fresh)
         self._fresh = self._episodes = 0
-        self._keep(self._reuse)
+        self._keep(self._settings.reuse_steps)
         return rollout
 
     def _keep(self, steps: int) -> None:

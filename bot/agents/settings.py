@@ -30,6 +30,9 @@ class AgentSettings(NetworkShape):
     )
     reuse_steps: int = Field(1024, ge=0, le=16_384, description="PPO, A2C: recent steps that are learnt from again")
     epochs: int = Field(8, ge=1, le=100, description="PPO, A2C: how often each step is learnt from, on average")
+    settle_steps: int = Field(
+        3000, ge=0, description="PPO, A2C: the policy's rate halves by 3 times this, and ends at a quarter; 0 is off"
+    )
     gae_lambda: float = Field(0.8, ge=0, le=1, description="PPO, A2C: trust in real rewards over the critic")
     clip: float = Field(0.2, gt=0, le=1, description="PPO: how far one update may move a probability")
     entropy_weight: float = Field(0.01, ge=0, description="PPO, A2C: reward for staying undecided")

@@ -27,6 +27,7 @@ class PlaceAttention(nn.Module):
     """Each head matches its query against every cell's features and place, and reports where it looked."""
 
     places: Tensor
+    gains: Tensor
 
     def __init__(self, channels: int, heads: int, height: int, width: int) -> None:
         super().__init__()
@@ -34,6 +35,9 @@ class PlaceAttention(nn.Module):
         self.queries = nn.Parameter(torch.randn(heads, channels) * 0.25)
         # Heads start with a liking for different sides, so that even like objects are told apart.
         self.leanings = nn.Parameter(torch.randn(heads, 2) * 0.25)
+        # The first has a teacher at every step, so it starts with no liking and learns faster.
+        self.queries.data[0], self.leanings.data[0] = 0, 0
+        self.register_buffer("gains", torch.tensor([4.0] + [1.0] * (heads - 1))[:, None], persistent=False)
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
         """From (batch, cells, channels) to what each head sees, (batch, heads, channels), and its x and y."""
@@ -50,7 +54,7 @@ class PlaceAttention(nn.Module):
         # Empty cells far outnumber the others, and would drown them without this term.
         activity = (cells.sum(2, keepdim=True).relu() + 0.1).log()
         keys = torch.cat([cells, self.places.expand(len(cells), -1, -1), activity], 2)
-        queries = F.pad(torch.cat([self.queries, 6 * self.leanings], 1), (0, 1), value=2.0)
+        queries = F.pad(self.gains * torch.cat([self.queries, 6 * self.leanings], 1), (0, 1), value=2.0)
         return queries.expand(len(cells), 1, -1, -1), keys[:, None]
 
 

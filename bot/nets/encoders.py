@@ -48,9 +48,9 @@ class PictureEncoder(nn.Module):
             channels = outputs
         self.channels = channels
         self.attention = PlaceAttention(channels, shape.attention_heads, self.height, self.width)
-        self.what = nn.Parameter(torch.randn(shape.attention_heads, channels, WHAT) / channels**0.5)
+        self.what = nn.Parameter(torch.randn(shape.attention_heads - 1, channels, WHAT) / channels**0.5)
         self.surroundings = Surroundings(channels, self.height, self.width)
-        inputs = shape.attention_heads * (4 + WHAT) + channels + self.surroundings.size
+        inputs = (shape.attention_heads - 1) * (4 + WHAT) + 2 + channels + self.surroundings.size
         self.summary = nn.Sequential(
             linear(inputs, shape.features), nn.LayerNorm(shape.features), ACTIVATIONS[shape.activation]()
         )
@@ -60,12 +60,12 @@ class PictureEncoder(nn.Module):
         feature_map = self.convolutions(F.pad(pixels, self._padding) if any(self._padding) else pixels)
         cells = feature_map.flatten(2).mT
         seen, where = self.attention(cells)
-        what = (seen.transpose(0, 1) @ self.what).transpose(0, 1)
-        player = where[:, :1].detach()
-        offsets = (4 * (where - player)).tanh()
-        heads = torch.cat([where, offsets, what.asinh() * 0.5], 2).flatten(1)
-        around = self.surroundings(cells, player[:, 0])
-        summary = self.summary(torch.cat([heads, seen[:, 0].asinh() * 0.5, around], 1))
+        # Rewards are too noisy a teacher to be let near the first head.
+        player, place = seen[:, 0].detach(), where[:, 0].detach()
+        what = (seen[:, 1:].transpose(0, 1) @ self.what).transpose(0, 1)
+        offsets = (4 * (where[:, 1:] - place[:, None])).tanh()
+        others = torch.cat([where[:, 1:], offsets, what.asinh() * 0.5], 2).flatten(1)
+        summary = self.summary(torch.cat([place, player.asinh() * 0.5, self.surroundings(cells, place), others], 1))
         return Encoding(summary, feature_map, seen[:, 0])
 
 

@@ -20,7 +20,7 @@ class NetworkShape(Options):
     strides: tuple[Stride, ...] = Field(
         (), description="Stride of each 3x3 convolution; if empty, the first cuts the view into about 21x21 patches"
     )
-    attention_heads: int = Field(16, ge=4, le=64, description="Attention heads over the places in a picture")
+    attention_heads: int = Field(8, ge=2, le=64, description="Attention heads over the places in a picture")
     features: Width = Field(128, description="Features that sum up a picture")
     hidden: tuple[Width, ...] = Field((), max_length=6, description="Widths of the dense layers before the heads")
     vector_encoder: Literal["dense", "conv"] = Field(

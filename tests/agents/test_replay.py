@@ -45,7 +45,7 @@ def test_a_rollout_pairs_each_action_with_what_it_saw_and_led_to():
     recent = RecentSteps(AgentSettings())
     for first, length in [(0, 5), (50, 1), (100, 7)]:
         recent.add(counting(first, length))
-    rollout = recent.take()
+    rollout = recent.take(np.random.default_rng(0))
     assert (rollout.observations(rollout.rows)[:, :, 0, 0] == expected(rollout.actions)).all()
     assert (rollout.observations(rollout.rows + 1)[:, :, 0, 0] == expected(rollout.actions, 1)).all()
     assert list(np.flatnonzero(rollout.last)) == [4, 5, 12]
