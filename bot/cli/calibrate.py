@@ -1,5 +1,6 @@
 """The `calibrate` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +31,9 @@ def calibrate(
     picture = load_image(image) if image else None
     path = profile_to_edit(game, notify)
     if not headless and (problem := display_problem()):
-        notify(f"{problem}\nSo the game will be launched on a private display, as with --headless.")
+        if sys.platform != "linux":
+            raise UserError(problem)
+        notify("There is no usable display, so the game will be launched on a private one, as with --headless.")
         headless = True
     bench = Workbench(path, headless)
     with serve_calibration(bench, host, port) as url:

@@ -23,7 +23,19 @@ def describe_change(before: NDArray[np.uint8], after: NDArray[np.uint8]) -> NDAr
     for plane in (change, np.abs(change), change * across, change * down):
         cells = cv2.resize(plane, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
         parts += [cells.ravel(), cells.sum(axis=0), cells.sum(axis=1), cells.sum().reshape(1)]
-    return np.concatenate(parts)
+    return np.concatenate([*parts, _centres(after) - _centres(before)])
+
+
+def _centres(view: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Where each hue is, and the bright and the dark. This follows a player who roams over a busy background."""
+    planes = view.astype(np.float32)
+    grey = planes.mean(axis=0)
+    amounts = [grey - 160, 90 - grey]
+    for index in range(3 if len(planes) == 3 else 0):
+        one, other = planes[index - 1], planes[index - 2]
+        amounts += [planes[index] - np.maximum(one, other) - 20, np.minimum(one, other) - planes[index] - 20]
+    moments = [cv2.moments(np.maximum(amount, 0)) for amount in amounts]
+    return np.array([[m["m10"], m["m01"]] / np.float32(m["m00"] + 1e-3) for m in moments], np.float32).ravel()
 
 
 def reaction_steps(heads: tuple[Head, ...], actions: np.ndarray, changes: np.ndarray) -> dict[str, int]:

@@ -3,13 +3,12 @@
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bot.core.errors import Cause, GameStopped
 from bot.core.pixels import Image
-from bot.core.spec import Observation
 from bot.core.tick import Tick
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_format import SCORE
@@ -54,7 +53,9 @@ class Trial:
         self._choices = np.random.default_rng(seed)
         self._began = time.monotonic()
         self._ended: float | None = None
-        self._observation: Observation | None = None  # None between episodes
+        # In colour and a little sharper than the agent's own view, which may hide a reaction that is really there.
+        self._view = replace(env.profile.view(env.window.size), size=(96, 96), color=True)
+        self._in_episode = False
         self._score: float | None = None
         self._return = 0.0
         self._episode_steps = 0
@@ -98,22 +99,23 @@ class Trial:
         finally:
             self._idling = self.env.switches.person = False
 
-    def _start_episode(self) -> Observation:
-        self._observation, _ = self.env.reset()
+    def _start_episode(self) -> None:
+        self.env.reset()
+        self._in_episode = True
         self.starts += 1
         self.restarts += bool(self.game_overs)
         self._score, self._return, self._episode_steps = None, 0.0, 0
-        return self._observation
 
     def _step(self, play: Play) -> None:
-        spec = self.env.game_spec
-        before = self._start_episode() if self._observation is None else self._observation
-        action = self._choices.integers(spec.sizes)
-        after, reward, terminated, truncated, info = self.env.step(action)
-        self._observation = None if terminated or truncated else after
+        if not self._in_episode:
+            self._start_episode()
+        before, action = self.picture, self._choices.integers(self.env.game_spec.sizes)
+        _, reward, terminated, truncated, info = self.env.step(action)
+        self._in_episode = not (terminated or truncated)
         if play is self.random and len(self.actions) < _MOST_REACTION_STEPS:
+            assert before is not None and self.picture is not None
             self.actions.append(action)
-            self.changes.append(describe_change(spec.newest_frame(before), spec.newest_frame(after)))
+            self.changes.append(describe_change(self._view(before), self._view(self.picture)))
         self._stepped_at = self.seconds
         play.steps += 1
         play.gains += reward > 0
@@ -127,7 +129,7 @@ class Trial:
             self.score_resets += info["score"] == 0 and self._score > 2
         self._score = info["score"]
         play.unfinished_score = self._score if SCORE in self.values else self._return
-        if self._observation is None:
+        if not self._in_episode:
             if self._episode_steps <= play.steps:  # not a game that was begun idly and finished at random
                 play.scores.append(self._return if self._score is None else self._score)
             play.unfinished_score = None

@@ -15,9 +15,9 @@ from bot.core.options import parse_options
 from bot.core.pixels import Image
 from bot.core.shipped import SHIPPED_PROFILES
 from bot.core.text import MAX_TEXT_BYTES, read_text
-from bot.envs.profile import Profile
+from bot.envs.profile import Profile, Reader
 from bot.envs.profile_files import LOCAL_PROFILES, PROFILE_FILE, find_file
-from bot.envs.profile_format import FORMAT, ProfileFile
+from bot.envs.profile_format import FORMAT, ProfileFile, ReaderTable
 from bot.store.files import discard, write_whole
 from bot.vision.images import encode_png
 from bot.web.calibration.toml_edits import Change, edit_toml
@@ -45,6 +45,22 @@ def profile_to_edit(game: str, notify: Callable[[str], None]) -> Path:
             raise UserError(f"{folder} cannot be written. Run this in a folder of your own.") from error
         notify(f"Copied the shipped profile to {folder}, where you can change it.")
     return find_file(folder, PROFILE_FILE)
+
+
+class _Revision(Profile):
+    """Keeps the readers that an edit has left alone, since learning one can take seconds."""
+
+    def __init__(self, earlier: Profile | None, *arguments: Any) -> None:
+        self._earlier = earlier
+        super().__init__(*arguments)
+        self._earlier = None
+
+    def _learn_reader(self, name: str, table: ReaderTable) -> Reader:
+        earlier = self._earlier
+        unchanged = earlier and earlier.size == self.size and earlier.tables.readers.get(name) == table
+        if earlier and unchanged and all(earlier.files[image] == self.files[image] for image in table.samples):
+            return earlier.readers[name]
+        return super()._learn_reader(name, table)
 
 
 class Draft:
@@ -142,7 +158,7 @@ class Draft:
         images = [image for table in tables.readers.values() for image in table.samples]
         images += [image for table in tables.screens.values() for image in table.images]
         files = {PROFILE_FILE: text.encode(errors="replace")} | {name: self._image(name) for name in images}
-        return values, Profile(tables, files, source, self.path.parent.resolve())
+        return values, _Revision(self.profile, tables, files, source, self.path.parent.resolve())
 
     def _image(self, name: str) -> bytes:
         try:

@@ -22,7 +22,7 @@ _MARK = re.compile(r" #@(\d+)@$")
 def edit_toml(text: str, changes: Iterable[Change], first_screen: str | None = None) -> str:
     """`first_screen` is moved ahead of the other screens, so that it is tried before them."""
     marked, preambles = _lift_preambles(text)
-    ranks = [_rank(line) for line in marked.splitlines() if _HEADER.match(line)]
+    ranks = [_rank(line) for line in marked.split("\n") if _HEADER.match(line)]
     for path, value in changes:
         document = tomlkit.parse(marked)
         _apply(document, list(path), value)
@@ -34,7 +34,7 @@ def _lift_preambles(text: str) -> tuple[str, list[list[str]]]:
     """To tomlkit, the comments above a table are the end of the one before, and would be deleted with it."""
     lines: list[str] = []
     preambles: list[list[str]] = []
-    for line in text.splitlines():
+    for line in text.split("\n"):
         if _HEADER.match(line):
             start = len(lines)
             while start and lines[start - 1].strip()[:1] in ("", "#"):
@@ -50,7 +50,7 @@ def _lift_preambles(text: str) -> tuple[str, list[list[str]]]:
 
 def _lay_out(marked: str, preambles: list[list[str]], in_order: bool, first_screen: str | None) -> str:
     sections: list[tuple[int, list[str]]] = [(-1, [])]
-    for line in marked.splitlines():
+    for line in marked.split("\n"):
         if _HEADER.match(line):
             mark = _MARK.search(line)
             sections.append((_rank(line), list(preambles[int(mark[1])]) if mark else []))

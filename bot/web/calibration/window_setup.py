@@ -34,11 +34,15 @@ def _split(command: str) -> list[str]:
 
 
 def naming(window: WindowInfo) -> dict[str, str]:
-    """Its title up to the first number, since versions, levels and frame rates change."""
-    steady = re.split(r"[\s:(\[|-]+v?\d", window.title)[0]
-    steady = re.split(r"\s+[-|(\[]", steady)[0] if steady != window.title else steady
-    title = steady.strip() if len(steady.strip()) >= 3 else window.title
-    return {"title": title} if title else {"class": window.window_class}
+    return {"title": steady_title(window.title)} if window.title else {"class": window.window_class}
+
+
+def steady_title(title: str) -> str:
+    """Up to its first number, since versions, levels and frame rates change."""
+    steady = re.split(r"[\s:(\[|-]+v?\d", title)[0]
+    if steady != title:
+        steady = re.split(r"\s+[-|(\[]", steady)[0].strip()
+    return steady if len(steady) >= 3 else title
 
 
 def identify(window: GameWindow) -> WindowInfo:

@@ -9,7 +9,9 @@ const stage = byId("stage");
 const picture = byId("picture");
 const loupe = byId("loupe");
 const LOUPE_PIXELS = 25;
+const WATCHING_MS = 140; // between pictures, unless a person is playing
 let painted = null; // the id of the frozen frame on the canvas
+let paintedAt = 0;
 let drag = null;
 
 export function startStage() {
@@ -85,6 +87,9 @@ function placeOf(event) {
 async function paint() {
   const wanted = page.frozen;
   if (!page.state || (wanted ? wanted === painted : !page.state.game)) return;
+  const onlyWatching = !wanted && !painted && document.activeElement !== stage;
+  if (onlyWatching && performance.now() - paintedAt < WATCHING_MS) return;
+  paintedAt = performance.now();
   const image = await bitmap(wanted ? `frames/${wanted}` : "live");
   if (image && (wanted || !page.frozen)) {
     if (picture.width !== image.width || picture.height !== image.height) {

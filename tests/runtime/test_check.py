@@ -1,0 +1,102 @@
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+
+from bot.envs.games import Game
+from bot.runtime.check_reaction import describe_change, reaction_steps
+from bot.vision.images import load_image, save_image
+from tests.command import screenbot
+from tests.desktop.support import needs
+from tests.toy import Toy
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    return partial(screenbot, capsys, monkeypatch, "check")
+
+
+@pytest.fixture
+def check(command):
+    """The exit status, each finding by its name, and the whole report."""
+    needs("Xvfb")
+
+    def run(game, seconds, *arguments):
+        status, out, _ = command(game, "--headless", "--json", "--seed", 1, "--minutes", seconds / 60, *arguments)
+        report = json.loads(out)
+        return status, {finding["name"]: finding for finding in report["checks"]}, report
+
+    return run
+
+
+def test_a_good_profile_passes_with_its_delay_and_baselines(check):
+    status, found, report = check("window:catch", 12, "--set", "game.balls=1")
+    assert (status, report["ok"]) == (0, True)
+    for name in ("capture", "play", "input", "score", "game over"):
+        assert found[name]["status"] == "pass", found[name]
+    assert "reacts to move within" in found["input"]["message"]
+    assert report["random_scores"]
+    assert report["idle_scores"]
+
+
+def test_too_short_a_check_only_warns(check, tmp_path):
+    status, found, _ = check(Toy(tmp_path).folder, 1.5)
+    assert status == 0
+    assert found.get("game over", found["play"])["status"] == "warn"
+
+
+def test_a_macro_that_does_not_work_fails_with_a_picture_of_the_screen(check, tmp_path):
+    toy = Toy(tmp_path, "[watchdog]\nfrozen_seconds = 2\n", frames_per_game=30)
+    toy.edit('ends_episode = true\ndo = [{ key = "enter" }]', 'ends_episode = true\ndo = [{ key = "x" }]')
+    status, found, report = check(toy.folder, 60)
+    assert status == 2
+    assert found["play"]["status"] == found["game over"]["status"] == "fail"
+    assert "macro" in found["play"]["fix"]
+    assert Game(str(toy.folder)).profile.screen_of(load_image(tmp_path / report["picture"])) == "over"
+
+
+def test_keys_that_do_nothing_and_a_box_that_misses_the_score_both_fail(check, tmp_path):
+    toy = Toy(tmp_path)
+    toy.edit('[["a"], ["a", "left"], ["a", "right"]]', '[[], ["x"]]')
+    toy.edit("rate = 30", "rate = 200")
+    for name in ("s1", "s2"):
+        crop = load_image(toy.folder / f"{name}.png")[:30, :150]
+        save_image(toy.folder / f"{name}-score.png", crop)
+    toy.edit('"s1.png" = 12345, "s2.png" = 67890, "s3.png" = 7', '"s1-score.png" = 12345, "s2-score.png" = 67890')
+    toy.edit("rect = [0, 0, 150, 30]", "rect = [0, 40, 150, 30]")
+    status, found, _ = check(toy.folder, 7)
+    assert status == 2
+    assert found["input"]["status"] == found["score"]["status"] == "fail"
+    assert "[actions]" in found["input"]["fix"]
+    assert "readers.score.rect" in found["score"]["fix"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["practice:catch"], "no window"),
+        (["xjump", "--minutes", 0], "--minutes"),
+        (["xjump", "--set", "lr=1"], "game."),
+    ],
+)
+def test_mistakes_are_explained(command, arguments, words):
+    status, _, log = command(*arguments)
+    assert status == 2
+    assert words in log
+
+
+@pytest.mark.parametrize("game", ["catch", "jumper", "gallery"])
+def test_a_reaction_is_timed_and_unrelated_input_shows_none(game):
+    env, random = Game(f"practice:{game}").open(), np.random.default_rng(0)
+    spec, (before, _) = env.game_spec, env.reset(seed=0)
+    actions, changes = random.integers(spec.sizes, size=(500, len(spec.sizes))), []
+    for action in actions:
+        after, _, terminated, truncated, _ = env.step(action)
+        changes.append(describe_change(spec.newest_frame(before), spec.newest_frame(after)))
+        before = env.reset()[0] if terminated or truncated else after
+    delay = min(reaction_steps(spec.heads, actions, np.array(changes)).values())
+    assert delay <= 2
+    assert min(reaction_steps(spec.heads, np.roll(actions, -3, axis=0), np.array(changes)).values()) == delay + 3
+    assert reaction_steps(spec.heads, random.permutation(actions), np.array(changes)) == {}

@@ -1,0 +1,179 @@
+"""`screenbot calibrate` in a real browser."""
+
+import json
+import random
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from bot.core.shipped import SHIPPED_PROFILES
+from bot.envs.profile_files import load_profile
+from bot.store.run_folder import RunFolder
+from bot.vision.images import decode_image, encode_png
+from bot.web.calibration.app import serve_calibration
+from bot.web.calibration.workbench import Workbench
+from tests.command import Running, screenbot
+from tests.desktop.support import REPOSITORY, Probe, environment_for, needs, send_input, wait_until, x_display
+from tests.toy import Toy, draw
+from tests.web.client import Client
+from tests.web.person import Person
+
+PRESS = ("press", "release")
+
+
+@contextmanager
+def calibrating(*arguments):
+    environment = environment_for(None) | {"PYTHONPATH": str(REPOSITORY)}
+    command = [sys.executable, "-m", "bot", "calibrate", *map(str, arguments)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Client(process.stdout.readline().split()[-1])
+        finally:
+            process.send_signal(signal.SIGTERM)
+    assert process.returncode == 130
+
+
+def play_until_every_digit_has_shown(client, eyes):
+    """Straight through the page's input route, which leaves a busy computer enough time for the game."""
+    digits, read, box = set(), set(), ",".join(map(str, eyes.tables.readers["score"].rect))
+
+    chance = random.Random(0)
+
+    def play():
+        picture = decode_image(client.send("live")[1], "live")
+        dark = cv2.dilate((picture[8:280, 60:, 1] < 90).astype(np.uint8), None, iterations=6)
+        bugs = [(int(x) + 60, int(y) + 16) for x, y in cv2.connectedComponentsWithStats(dark)[3][1:5]]
+        arm = [(x, 345) for x in chance.sample(range(20, 620), 3)]
+        events = [{"kind": kind, "key": "mouse_left", "x": x, "y": y} for x, y in bugs + arm for kind in PRESS]
+        client.send("input", {"events": events})
+        runs = [run for run in client.json("state")["survey"]["timeline"] if run["screen"] is None]
+        for frame in {frame for run in runs for frame in run["frames"][:-2:2]} - read:
+            read.add(frame)
+            crop = decode_image(client.send(f"frames/{frame}?rect={box}")[1], "score")
+            digits.update(str(eyes.readers["score"].read(crop) or 0))
+        return len(digits) == 10
+
+    wait_until(play, 180)
+
+
+@pytest.mark.timeout(600)
+def test_a_real_game_goes_from_nothing_to_training_in_40_actions(page, capsys, monkeypatch):
+    needs("Xvfb", "bugsquish", "faketime")
+    eyes = load_profile(SHIPPED_PROFILES / "bugsquish" / "game.toml")  # reads pictures in the person's place
+    person = Person(page)
+
+    def seen():
+        frames = client.json("state")["survey"]["timeline"][-1]["frames"]
+        return decode_image(client.send(f"frames/{frames[-1]}")[1], "frame")
+
+    with calibrating("squish") as client:
+        page.goto(client.url)
+        person.type("Launch command", "bugsquish --disable-sound")
+        person.sees("Which screens")
+        wait_until(lambda: client.json("state")["survey"]["timeline"] and eyes.screen_of(seen()) == "title", 60)
+
+        person.click("Title or menu")
+        person.drag(256, 188, 128, 40)
+        person.sees("Now get past menu")
+        person.press("Space")
+        person.click("Done")
+        person.sees("To get past it")
+
+        person.click("Next: Controls")
+        person.click("Press the controls")
+        person.sees("Play, using each control")
+        page.mouse.click(*person.place(320, 100), delay=60)
+        person.click("Done")
+        person.sees("Places to point at")
+
+        address = page.url
+        page.goto("about:blank")  # leaving the page loses nothing
+        play_until_every_digit_has_shown(client, eyes)
+        page.goto(address)
+
+        person.click("Next: Score")
+        person.click("Mark the score")
+        person.drag(2, 460, 104, 19)
+        while not page.get_by_label("All digits seen").count():
+            picture = page.locator(".question img").first
+            source = picture.get_attribute("src")
+            value = eyes.readers["score"].read(decode_image(client.send(source)[1], source))
+            if value is None:
+                person.click("Skip")
+            else:
+                person.type("Label for score", str(value))
+            expect(page.locator(f'.question img[src="{source}"]')).to_have_count(0)
+            assert person.actions <= 40
+
+        person.click("Next: View")
+        person.click("Crop to the play area")
+        person.drag(0, 0, 640, 440)
+        person.sees("Use the whole window")
+        expect(page.locator("#agent-view")).to_have_attribute("width", "84")
+        page.goto("about:blank")
+
+    assert person.actions <= 40
+    assert sum(path.stat().st_size for path in Path("calibration/squish").rglob("*.*")) < 60_000
+    fast = ("--headless", "--speed", 4)
+    status, out, log = screenbot(capsys, monkeypatch, "check", "squish", *fast, "--minutes", 0.1, "--json")
+    assert status == 0, log
+    assert json.loads(out)["unreadable"]["score"] < 0.2
+    with Running("train", "squish", *fast, "--steps", 600) as run:
+        assert run.wait(150) == 0
+        assert run.summary["updates"] > 0
+        assert run.summary["incidents"] == 0
+    print(f"{person.actions} actions")
+
+
+def test_an_incidents_screenshot_becomes_a_screen_with_a_macro(page, tmp_path):
+    needs("Xvfb")
+    toy, person = Toy(tmp_path), Person(page)
+    toy.edit('[screens.pause]\nrect = [20, 80, 200, 40]\nimages = ["pause.png"]\ndo = [{ key = "enter" }]\n', "")
+    toy.edit("[screens.menu]", "# Click anywhere\n[screens.menu]")
+    Path("run").mkdir()
+    picture = RunFolder(Path("run")).add_incident({}, encode_png(draw(screen="pause")))
+    with calibrating(toy.folder, "--image", picture) as client:
+        page.goto(client.url)
+        person.click("Pause or next level")
+        person.drag(20, 80, 200, 40)
+        person.sees("noted, not sent")
+        person.press("Enter")
+        person.click("Done")
+        expect(page.get_by_role("group", name="pause")).to_contain_text("enter")
+    profile = load_profile(toy.path)
+    assert profile.screen_of(draw(7, screen="pause", moment=3)) == "pause"
+    assert [step.key for step in profile.tables.screens["pause"].do] == [["enter"]]
+    assert toy.log("down") == []
+    assert "# Click anywhere\n[screens.menu]" in toy.path.read_text()
+
+
+def test_an_open_window_is_listed_as_text_and_its_controls_are_heard_in_it_alone(page, tmp_path, monkeypatch):
+    title, person = "<img src=x onerror=alert()> & Co", Person(page)
+    game, other = Probe(tmp_path, title), Probe(tmp_path, "Mail", position=(600, 100))
+    path = tmp_path / "new" / "game.toml"
+    with x_display(manager=True) as display, game.open(display.name), other.open(display.name):
+        monkeypatch.setenv("DISPLAY", display.name)
+        with serve_calibration(Workbench(path, headless=False)) as url:
+            page.goto(url)
+            person.click(title)
+            person.tab("Controls")
+            person.click("Press the controls")
+            person.sees("Play, using each control")
+            send_input(display.name, ("tap", "left"), ("tap", "right"))
+            expect(page.locator("#banner")).to_contain_text("right")
+            send_input(display.name, ("move", 700, 200), ("tap", "mouse_left"))
+            wait_until(lambda: Client(url).json("state")["game"]["obstacle"])
+            send_input(display.name, ("tap", "p"))
+            wait_until(lambda: ("release", "p") in other.strokes())
+            person.click("Done")
+            person.sees("One of:")
+    tables = load_profile(path).tables
+    assert (tables.window.title, tables.window.size) == (title, (320, 240))
+    assert tables.key_names() == {"left", "right"}
