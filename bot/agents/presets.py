@@ -48,9 +48,9 @@ PRESETS = {
         "learning_rate": 1e-3,
     }, game={}, offline={"batch_size": 512, "target_every": 500, "save_every_updates": 10_000}),
     "socket-ppo": Preset({
-        "algo": "ppo", "hidden": (64, 64), "activation": "relu", "critic": "separate", "clip": 0.2, "gamma": 0.99,
-        "gae_lambda": 0.95, "entropy_weight": 0, "epochs": 5, "batch_size": 16, "learning_rate": 3e-4,
-        "rollout_episodes": 1, "rollout_steps": 2048, "reuse_steps": 2048, "max_policy_lag": 128,
+        "algo": "ppo", "hidden": (64, 64), "activation": "relu", "critic": "separate", "clip": 0.2, "gamma": 0.95,
+        "gae_lambda": 0.95, "entropy_weight": 0, "epochs": 5, "batch_size": 64, "learning_rate": 1e-3,
+        "rollout_episodes": 1, "rollout_steps": 1024, "reuse_steps": 2048, "max_policy_lag": 128,
         "save_every_episodes": 1,
     }, game={}, offline={}),
     "jumper-a2c": Preset({
