@@ -101,10 +101,13 @@ class Draft:
             self._new_images[name] = data
         return name
 
-    def change(self, changes: Iterable[Change], first_screen: str | None = None) -> None:
+    def require_sound(self) -> None:
         self.refresh()
         if self.problem:
             raise UserError(f"Put the file right first. {self.problem}")
+
+    def change(self, changes: Iterable[Change], first_screen: str | None = None) -> None:
+        self.require_sound()
         try:
             text = edit_toml(self.text if self.values else f"format = {FORMAT}\n{self.text}", changes, first_screen)
         except (TOMLKitError, TypeError, LookupError, AttributeError, ValueError) as error:

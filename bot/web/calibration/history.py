@@ -2,18 +2,20 @@
 
 import itertools
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import zstandard
 
 from bot.core.errors import UserError
-from bot.core.pixels import Image
+from bot.core.pixels import Image, Rect
 from bot.core.tick import Readings
 
 MOST_MOMENTS = 600
 MOST_BYTES = 200 << 20
 _MOST_PINNED = 48
+_LARGEST_KEPT_CROP = 20_000  # pixels
 
 
 @dataclass(eq=False)
@@ -24,13 +26,22 @@ class Moment:
     sightings: int = 1  # how many times in a row the window looked like this
     # What the profile made of it, as of `judged`:
     judged: object = None
+    screens_version: object = None
     screen: str | None = None
     readings: Readings = field(default_factory=dict)
     thumbnails: dict[str, np.ndarray] = field(default_factory=dict)  # of each reader's rectangle
+    _crops: dict[Rect, Image] = field(default_factory=dict)
 
     @property
     def frame(self) -> Image:
         return np.frombuffer(zstandard.decompress(self.packed), np.uint8).reshape(self.shape)
+
+    def crops(self, rects: Sequence[Rect]) -> list[Image]:
+        """Small ones are kept until others are asked for, which spares unpacking the frame after each label."""
+        frame = None if self._crops.keys() >= set(rects) else self.frame
+        crops = {rect: self._crops[rect] if frame is None else rect.cut(frame).copy() for rect in rects}
+        self._crops = {rect: crop for rect, crop in crops.items() if rect.width * rect.height <= _LARGEST_KEPT_CROP}
+        return [crops[rect] for rect in rects]
 
 
 class History:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bot.core.pixels import Image
 from bot.envs.profile import Profile
 from bot.web.calibration.gathering import distinct_readings, thumbnail, worth_labelling
 from bot.web.calibration.history import History, Moment
@@ -14,6 +15,7 @@ from bot.web.calibration.marks import Marks
 
 _QUESTIONS = 4
 _READINGS_SHOWN = 8
+_MOST_REMEMBERED = 5000
 
 
 class Survey:
@@ -25,24 +27,41 @@ class Survey:
         self._history = history
         self._skipped = skipped
         self._unlabelled = set(marks.unlabelled)
+        self._readings: dict[tuple[str, int], float | None] = {}
+        self._screens_version = hash(
+            tuple(
+                (name, table.rect, *(self.profile.files[image] for image in table.images))
+                for name, table in self.profile.tables.screens.items()
+            )
+        )
         self._labelled: dict[str, list[np.ndarray]] = defaultdict(list)
         for name, table in self.profile.tables.readers.items():
             if name not in self._unlabelled:
                 self._labelled[name] = [thumbnail(marks.crop_of(image, table.rect)) for image in table.samples]
 
-    def judge(self, moment: Moment) -> None:
+    def _judge(self, moment: Moment) -> None:
         if moment.judged is self:
             return
-        frame = moment.frame
-        moment.screen = self.profile.screen_of(frame)
-        moment.readings = self.profile.read(frame) | dict.fromkeys(self._unlabelled)
-        moment.thumbnails = {name: thumbnail(rect.cut(frame)) for name, (_, rect) in self.places.items()}
+        if moment.screens_version != self._screens_version:
+            moment.screen = self.profile.screen_of(moment.frame) if self.profile.tables.screens else None
+            moment.screens_version = self._screens_version
+        crops = dict(zip(self.places, moment.crops([rect for _, rect in self.places.values()]), strict=True))
+        moment.readings = {name: self._read(name, crop) for name, crop in crops.items()}
+        moment.thumbnails = {name: thumbnail(crop) for name, crop in crops.items()}
         moment.judged = self
+
+    def _read(self, name: str, crop: Image) -> float | None:
+        key = (name, hash(crop.tobytes()))
+        if key not in self._readings:
+            if len(self._readings) > _MOST_REMEMBERED:
+                self._readings.clear()
+            self._readings[key] = None if name in self._unlabelled else self.profile.readers[name].read(crop)
+        return self._readings[key]
 
     def work(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         for moment in reversed(self._history.moments):
-            self.judge(moment)
+            self._judge(moment)
             if time.monotonic() > deadline:
                 return
 

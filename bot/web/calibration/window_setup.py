@@ -9,7 +9,8 @@ from typing import Any
 
 from bot.core.errors import UserError
 from bot.desktop.backend import WindowInfo, open_backend
-from bot.desktop.game_window import GameWindow
+from bot.desktop.game_window import GameWindow, WindowTarget
+from bot.desktop.window_choice import matches, without_our_own
 
 
 def launch_settings(command: str) -> dict[str, Any]:
@@ -33,8 +34,13 @@ def _split(command: str) -> list[str]:
     return list(words)
 
 
-def naming(window: WindowInfo) -> dict[str, str]:
-    return {"title": steady_title(window.title)} if window.title else {"class": window.window_class}
+def naming(window: WindowInfo, known: WindowTarget) -> dict[str, str | None]:
+    """How to find the window again. What the profile says is kept if it works."""
+    if (known.title or known.window_class) and matches(known, [window]):
+        return {}
+    if window.title:
+        return {"title": steady_title(window.title), "class": None}
+    return {"class": window.window_class, "title": None}
 
 
 def steady_title(title: str) -> str:
@@ -48,7 +54,7 @@ def steady_title(title: str) -> str:
 def identify(window: GameWindow) -> WindowInfo:
     """Which window a launch has opened. It has just been raised."""
     with closing(open_backend(window.display)) as backend:
-        for candidate in backend.windows():
-            if candidate.size == window.size and (candidate.title or candidate.window_class):
-                return candidate
+        named = [found for found in without_our_own(backend.windows()) if found.title or found.window_class]
+    if named:
+        return next((found for found in named if found.size == window.size), named[0])
     raise UserError("The game's window has no title or class to find it by. Give window.region in the file.")

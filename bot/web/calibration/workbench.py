@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from bot.web.calibration.tryout import Tryout
 from bot.web.calibration.window_setup import identify, launch_settings, naming
 
 _KEEP_EVERY_SECONDS = 0.2
-_SURVEY_SECONDS = 0.06  # of each request for the state
+_SURVEY_SECONDS = 0.15  # of each request for the state
 
 
 @dataclass(frozen=True)
@@ -77,27 +77,29 @@ class Workbench:
 
     def open_game(self, command: str | None = None, window_id: int | None = None) -> None:
         """By a launch command, from among the open windows, or else as the profile says."""
+        profile = self.draft.profile if command is not None or window_id is not None else self.marks.profile
+        self.draft.require_sound()
+        known = window_target(profile) if profile else WindowTarget()
+        # Until something has been drawn, the window is taken at its own size.
+        target = replace(known, size=self.size if profile and profile.tables.rectangles() else None)
         settings: dict[str, Any] = {}
-        size = self.size if self.draft.profile and self.draft.profile.tables.rectangles() else None
         if command is not None:
             settings = launch_settings(command)
-            cwd = Path(settings["cwd"]) if "cwd" in settings else None
-            env = self.draft.profile.tables.window.env if self.draft.profile else {}
-            target = WindowTarget(launch=tuple(settings["launch"]), cwd=cwd, env=env, size=size)
+            cwd = Path(settings["cwd"]) if "cwd" in settings else known.cwd
+            target = replace(target, title=None, window_class=None, launch=tuple(settings["launch"]), cwd=cwd)
         elif window_id is not None:
             chosen = next((window for window in list_windows() if window.id == window_id), None)
             if chosen is None:
                 raise UserError("That window has closed. Choose another.")
-            target = WindowTarget(title=chosen.title or None, window_class=chosen.window_class or None, size=size)
-        else:
-            target = window_target(self.marks.profile)
+            target = replace(target, title=chosen.title or None, window_class=chosen.window_class or None)
         self.close()
         window = GameWindow(target, headless=self.headless)
         try:
             if command is not None or window_id is not None:
-                settings = naming(identify(window) if command is not None else chosen) | settings
-            if settings or self.marks.profile.size is None:
+                settings = naming(identify(window) if command is not None else chosen, known) | settings
+            if window.size != known.size:
                 settings["size"] = window.size
+            if settings:
                 self.draft.change((["window", key], value) for key, value in settings.items())
             if self.history.moments and self.history.moments[0].shape[1::-1] != window.size:
                 self.history.clear()
