@@ -42,38 +42,52 @@ def _die_with_keeper() -> None:
     ctypes.CDLL(None).prctl(set_parent_death_signal, 9, 0, 0, 0)
 
 
-def _wait_for_all(child: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "linux":
-        with contextlib.suppress(ChildProcessError):
-            while True:
-                pid, status = os.wait()
-                if pid == child.pid:
-                    child.returncode = os.waitstatus_to_exitcode(status)
-        return
-    family: set[psutil.Process] = set()
-    while child.poll() is None or family:
-        family = {member for member in family if member.is_running()}
-        for member in [psutil.Process(), *family]:
-            with contextlib.suppress(psutil.Error):
-                family.update(found for found in member.children() if found.name() != "conhost.exe")
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(0.5) if child.returncode is None else time.sleep(0.1)
+class _Family:
+    """The child and its descendants."""
 
+    def __init__(self) -> None:
+        self._not_ours = set(psutil.Process().children())  # on Windows, the host of our console
+        self._known: set[psutil.Process] = set()
+        self.ended = threading.Event()
 
-def _end_all(child: subprocess.Popen[bytes], all_ended: threading.Event) -> None:
-    for member in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            member.terminate()
-            member.resume()  # a stopped process acts on no signal but KILL
-    for _ in range(5):  # more may be born meanwhile
-        if all_ended.wait(_GRACE_SECONDS if sys.platform != "win32" else 0.1):
-            break
-        for member in psutil.Process().children(recursive=True):
+    def members(self) -> set[psutil.Process]:
+        found = {member for member in self._known if member.is_running()}
+        for parent in [psutil.Process(), *found]:
             with contextlib.suppress(psutil.Error):
-                member.kill()
-    if sys.platform == "darwin":
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
+                found.update(parent.children(recursive=True))
+        self._known = found - self._not_ours
+        return self._known
+
+    def wait(self, child: subprocess.Popen[bytes]) -> None:
+        if sys.platform == "linux":
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    pid, status = os.wait()
+                    if pid == child.pid:
+                        child.returncode = os.waitstatus_to_exitcode(status)
+        else:
+            while child.poll() is None:
+                self.members()  # to know them once they are orphans
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    child.wait(1)
+            while self.members():
+                time.sleep(0.2)
+        self.ended.set()
+
+    def end(self, child: subprocess.Popen[bytes]) -> None:
+        for member in self.members():
+            with contextlib.suppress(psutil.Error, OSError):
+                member.terminate()
+                member.resume()  # a stopped process acts on no signal but KILL
+        for _ in range(5):  # more may be born meanwhile
+            if self.ended.wait(_GRACE_SECONDS):
+                break
+            for member in self.members():
+                with contextlib.suppress(psutil.Error, OSError):
+                    member.kill()
+        if sys.platform == "darwin":
+            with contextlib.suppress(OSError):
+                os.killpg(child.pid, signal.SIGKILL)
 
 
 def _remove(path: Path) -> None:
@@ -90,7 +104,7 @@ def _report(**news: object) -> None:
 def main() -> None:
     order = json.loads(sys.stdin.readline())
     leftovers: list[str] = order["leftovers"]
-    finished, all_ended = threading.Event(), threading.Event()
+    family, finished = _Family(), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: finished.set())
     _hold_descendants()
 
@@ -100,8 +114,7 @@ def main() -> None:
         finished.set()
 
     def follow_child() -> None:
-        _wait_for_all(child)
-        all_ended.set()
+        family.wait(child)
         finished.set()
 
     try:
@@ -121,7 +134,7 @@ def main() -> None:
         for job in (follow_owner, follow_child):
             threading.Thread(target=job, daemon=True).start()
         finished.wait()
-        _end_all(child, all_ended)
+        family.end(child)
         _report(status=child.returncode)
     for path in leftovers:
         _remove(Path(path))

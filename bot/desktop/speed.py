@@ -2,19 +2,15 @@
 
 import contextlib
 import math
-import statistics
 import sys
-import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import psutil
-
 from bot.core.errors import UserError
 from bot.desktop.launching import LaunchedGame
+from bot.desktop.pace import measure_pace
 
 _LIBRARY_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/local/lib", f"{sys.prefix}/lib")
-_SAMPLES, _SAMPLE_SECONDS = 10, 0.1
 _FEWEST_WAKE_UPS = 4  # a second; with fewer, the game is only waiting for input
 
 # Games that have obeyed, so that relaunching one costs no second measurement.
@@ -52,8 +48,8 @@ def launch_at_speed(
     if (command, speed) in _obedient:
         return _launch_fast(launch, speed), speed
     with contextlib.closing(launch({})) as game:
-        normal = _wake_ups_per_second(game)
-    if normal < _FEWEST_WAKE_UPS:
+        normal = measure_pace(game)
+    if normal.wake_ups < _FEWEST_WAKE_UPS:
         notify(f"The game shows no steady pace, so the effect of --speed {speed:g} cannot be told. It runs at 1x.")
         return launch({}), 1.0
     try:
@@ -63,7 +59,7 @@ def launch_at_speed(
         return launch({}), 1.0
     with contextlib.ExitStack() as unless_obedient:
         unless_obedient.callback(game.close)
-        measured = _wake_ups_per_second(game) / normal
+        measured = measure_pace(game).relative_to(normal)
         # A busy computer holds an obedient game well below the speed asked for.
         obeys = measured > min(math.sqrt(speed), 1.6) if speed > 1 else measured < math.sqrt(speed)
         if obeys:
@@ -72,7 +68,7 @@ def launch_at_speed(
             _obedient.add((command, speed))
             unless_obedient.pop_all()
             return game, speed
-    notify(f"The game ignores --speed {speed:g} (its pace was {measured:.1f}x), so it runs at 1x.")
+    notify(f"The game ignores --speed {speed:g}, so it runs at 1x.")
     return launch({}), 1.0
 
 
@@ -83,26 +79,3 @@ def _launch_fast(launch: Callable[[Mapping[str, str]], LaunchedGame], speed: flo
     for name in ("faketime_shm", "sem.faketime_sem"):  # libfaketime removes them only on a clean exit
         game.process.remove_afterwards(Path(f"/dev/shm/{name}_{game.process.pid}"))
     return game
-
-
-def _wake_ups_per_second(game: LaunchedGame) -> float:
-    """How often the game's main thread sleeps, which follows its frame rate. Sound has threads of its own."""
-    family = game.process.family()
-    family = [member for member in family if member.pid == game.window.pid] or family
-
-    def count() -> tuple[float, int]:
-        total = 0
-        for member in family:
-            with contextlib.suppress(psutil.Error):
-                total += member.num_ctx_switches().voluntary
-        return time.monotonic(), total
-
-    rates = []
-    for _ in range(_SAMPLES):
-        start, before = count()
-        time.sleep(_SAMPLE_SECONDS)
-        end, after = count()
-        rates.append((after - before) / (end - start))
-    # Waiting for the X server counts too, and some games do that in bursts of dozens.
-    steady = max(sorted(rates)[_SAMPLES // 4], 1 / _SAMPLE_SECONDS)
-    return statistics.mean(rate for rate in rates if rate <= 3 * steady)

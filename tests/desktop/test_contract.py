@@ -157,8 +157,9 @@ def test_no_input_is_sent_while_another_window_has_the_focus(window, game, other
     assert (game.strokes(), other.strokes()) == ([("press", "y"), ("release", "y")], [])
 
 
-def test_the_pointer_never_clicks_outside(window, game, other):
-    for manager in (child for child in psutil.Process().children(recursive=True) if child.name() == "openbox"):
+def test_the_pointer_never_clicks_outside(window, game, other, request):
+    if "openbox" in request.node.name:
+        manager = next(child for child in psutil.Process().children(recursive=True) if child.name() == "openbox")
         manager.suspend()  # a slow one keeps the pointer frozen after a click
         threading.Timer(0.2, manager.resume).start()
     window.move_pointer(650, 50)  # where the other window is
