@@ -6,8 +6,8 @@ import { button, hint, numberInput } from "./widgets.js";
 
 function describe({ reader, screen, step, call, clip }, readers = {}) {
   if (!reader) return step ? "Each step that it survives" : screen ? `Reaching ${screen}` : call;
-  if (readers[reader]?.kind === "bar") return `Gaining a whole bar of ${reader}`;
-  return clip === 1 ? `Each rise in ${reader}` : `Each point of ${reader}${clip ? `, up to ${clip} a step` : ""}`;
+  if (readers[reader]?.kind === "bar") return `A whole bar of ${reader}, gained or lost`;
+  return clip === 1 ? `Each change in ${reader}` : `Each point of ${reader}${clip ? `, up to ${clip} a step` : ""}`;
 }
 
 function panel({ values: { reward = [], readers = {}, screens = {} } }) {
@@ -22,7 +22,7 @@ function panel({ values: { reward = [], readers = {}, screens = {} } }) {
   };
   return [
     h("h2", {}, "What is it paid for?"),
-    hint("These are filled in as you mark things, and suit most games. A fall costs what a rise pays. If the game has no score, pay for surviving."),
+    hint("These are filled in as you mark things, and suit most games. A rise pays the amount, and a fall costs it. If the game has no score, pay for surviving."),
     !reward.length && h("p", { class: readers.score ? "" : "warn" }, readers.score ? "Each rise in the score pays 1." : "Nothing pays yet."),
     reward.map((term, index) =>
       h("div.row", { key: index },

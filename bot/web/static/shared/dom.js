@@ -37,8 +37,8 @@ function update(node, { props, children }) {
   for (const name of Object.keys({ ...before, ...props })) {
     const value = props[name];
     if (name === "value" || name === "checked") {
-      const beingTyped = node === document.activeElement && name === "value" && value === before.value;
-      if (!beingTyped) node[name] = value ?? "";
+      const beingEdited = node === document.activeElement && value === before[name];
+      if (!beingEdited) node[name] = value ?? "";
     } else if (name.startsWith("on")) node[name] = value;
     else if (name === "style") Object.entries(value ?? {}).forEach((pair) => node.style.setProperty(...pair));
     else if (name === "key" || value === before[name]) continue;
