@@ -4,12 +4,12 @@
 #   scripts/test-wine.sh                                  the tests
 #   scripts/test-wine.sh -m pytest tests/store            any other arguments for Python
 #
-# Needs Debian's wine, wine64, xvfb and xauth, with micromamba and uv on the PATH.
+# Needs Debian's wine, wine64, xvfb, xauth and binutils, with micromamba and uv on the PATH.
 # The first run fills the folder below with about 3 GB.
 set -eu
 
 cd "$(dirname "$0")/.."
-for program in wine xvfb-run micromamba uv; do
+for program in wine xvfb-run ld micromamba uv; do
     command -v "$program" >/dev/null || { echo "$0 needs $program." >&2; exit 2; }
 done
 
@@ -25,6 +25,13 @@ export WINEPATH="Z:$work/python;Z:$work/python/Library/bin" PYTHONPATH="Z:$PWD" 
 uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
     --target "$work/python/Lib/site-packages" --requirements pyproject.toml torch==2.13.0 hypothesis pytest pytest-timeout
 [ -d "$WINEPREFIX" ] || xvfb-run --auto-servernum sh -c 'wine winecfg -v win10 && wineserver --wait'
+
+# Packages written in Rust, such as pydantic's core, need a library that Wine 8 lacks. This one forwards to its twin.
+random_library="$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+if [ ! -f "$random_library" ]; then
+    printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$work/random.def"
+    ld -m i386pep --shared --entry 0 -o "$random_library" "$work/random.def"
+fi
 
 [ $# -gt 0 ] || set -- -m pytest -p no:cacheprovider tests/desktop/test_contract.py tests/desktop/test_processes.py
 # Wine's server must end before its display does. Windows Python cannot start on some kinds of Unix stream,
