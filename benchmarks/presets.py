@@ -36,17 +36,17 @@ class Study(NamedTuple):
 
 STUDIES = {
     "catch": Study("practice:catch", [Curve("default PPO", "", 4096)]),
-    "trigger": Study("practice:gallery", [Curve("trigger", "--preset trigger", 4096)]),
+    "trigger": Study("practice:gallery", [Curve("trigger", "--preset trigger", 3072)]),
     "spatial-dqn": Study(
         "practice:beacon",
         [
-            Curve("from nothing", "--preset spatial-dqn", 10_000),
-            Curve("pretrained", "--preset spatial-dqn", 7000, pretrained=True),
+            Curve("from nothing", "--preset spatial-dqn", 8000),
+            Curve("pretrained", "--preset spatial-dqn", 6600, pretrained=True),
         ],
     ),
     "jumper-a2c": Study("practice:jumper", [Curve("jumper-a2c", "--preset jumper-a2c", 16_000)]),
     "pong-selfplay": Study("practice:pong", [Curve("pong-selfplay", "--preset pong-selfplay", 40_000)]),
-    "cartpole": Study("gym:CartPole-v1", [Curve(algo, f"--algo {algo}", 30_000) for algo in ("ppo", "a2c", "dqn")]),
+    "cartpole": Study("gym:CartPole-v1", [Curve(algo, f"--algo {algo}", 24_000) for algo in ("ppo", "a2c", "dqn")]),
 }
 
 

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from bot.agents.batches import is_usable
 from bot.agents.replay import Replay, Steps
+from bot.agents.returns import RewardRange
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
 from bot.agents.weights import load_arrays, to_arrays
@@ -60,6 +61,7 @@ class DoubleDQN:
         self._teacher: Network | None = None
         self._replay = Replay(spec, settings.replay_steps, settings.gamma, settings.n_step)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, settings.n_step)
+        self._rewards = RewardRange(settings.gamma)
         self._steps = 0
         self._warm_start = False
         self._has_logits = False  # from another algorithm, not yet brought to the size of advantages
@@ -70,6 +72,7 @@ class DoubleDQN:
     def add(self, segment: Segment) -> None:
         if not is_usable(segment):
             return
+        self._rewards.add(segment.rewards)
         if not self._has_reward_scale and segment.rewards.any():
             self._set_reward_scale(float(np.abs(segment.rewards[segment.rewards != 0]).mean()))
         if segment.demonstration:
@@ -100,6 +103,7 @@ class DoubleDQN:
             later = trainer.augmented(later_observations)
             choice = best_actions(self._network.from_inputs(*later).scores)
             later_values = self._target.value.to_return(q_values(self._target.from_inputs(*later), choice))
+            later_values = later_values.clamp(*self._rewards.possible_returns())
             returns = trainer.tensor(steps.returns) + trainer.tensor(steps.discounts) * later_values
             targets = self._network.value.from_return(returns)
 
@@ -187,6 +191,7 @@ class DoubleDQN:
         arrays |= to_arrays(self._teacher, "teacher.") if self._teacher else {}
         values = {
             "steps": self._steps,
+            "rewards": self._rewards.seen,
             "warm_start": self._warm_start,
             "has_logits": self._has_logits,
             "has_reward_scale": self._has_reward_scale,
@@ -200,6 +205,7 @@ class DoubleDQN:
             self._teacher = self._frozen_copy()
             load_arrays(self._teacher.state_dict(), state.arrays, "teacher.")
         self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
+        self._rewards.seen = state.values["rewards"]
         self._has_logits, self._has_reward_scale = state.values["has_logits"], state.values["has_reward_scale"]
 
     def start_from(self, weights: Weights, made_by: str) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from bot.agents.batches import is_usable
 from bot.agents.replay import Replay
-from bot.agents.returns import advantages
+from bot.agents.returns import RewardRange, advantages
 from bot.agents.rollout import RecentSteps, Rollout
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
@@ -49,7 +49,7 @@ class PolicyGradient:
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
-        self._rewards = [0.0, 0.0]  # the least and the greatest seen
+        self._rewards = RewardRange(settings.gamma)
 
     def add(self, segment: Segment) -> None:
         if not is_usable(segment):
@@ -106,7 +106,8 @@ class PolicyGradient:
         ratios = np.exp(np.minimum(log_probs.cpu().numpy() - rollout.log_probs, 10))
 
         values = network.value.to_return(value).cpu().numpy() * (settings.critic != "none")
-        values = values.clip(*self._possible_returns(rollout.rewards))
+        self._rewards.add(rollout.rewards)
+        values = values.clip(*self._rewards.possible_returns())
         ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
         discounts, traces = np.float32(settings.gamma) * ~ends, np.float32(settings.gae_lambda) * ~rollout.last
         gains = advantages(rollout.rewards, values[rows], values[rows + 1], discounts, traces, ratios)
@@ -124,12 +125,6 @@ class PolicyGradient:
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
         value_targets = network.value.from_return(tensor(returns))
         return Targets(log_probs, importance, tensor(gains), value_targets, features[rows + 1]), figures
-
-    def _possible_returns(self, rewards: NDArray[np.float32]) -> tuple[float, float]:
-        """A critic whose units follow its own estimates could otherwise run away with them."""
-        self._rewards = [min(self._rewards[0], float(rewards.min())), max(self._rewards[1], float(rewards.max()))]
-        horizon = 1 / max(1 - self._settings.gamma, 1e-4)
-        return self._rewards[0] * horizon, self._rewards[1] * horizon
 
     def _follow_scale(self, returns: NDArray[np.float32], fresh: int) -> None:
         head = self._network.value
@@ -203,12 +198,13 @@ class PolicyGradient:
         return self._trainer.weights()
 
     def state(self) -> AlgorithmState:
-        values = {"steps": self._steps, "warm_start": self._warm_start, "rewards": self._rewards}
+        values = {"steps": self._steps, "warm_start": self._warm_start, "rewards": self._rewards.seen}
         return AlgorithmState(self._trainer.arrays(), values)
 
     def restore(self, weights: Weights, state: AlgorithmState) -> None:
         self._trainer.restore(weights, state.arrays)
-        self._steps, self._warm_start, self._rewards = (state.values[key] for key in ("steps", "warm_start", "rewards"))
+        self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
+        self._rewards.seen = state.values["rewards"]
 
     def start_from(self, weights: Weights, made_by: str) -> None:
         self._trainer.load_as_policy(weights)

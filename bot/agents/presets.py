@@ -14,14 +14,14 @@ NETWORK_SETTINGS = tuple(NetworkShape.model_fields)
 _PICTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {},
     "a2c": {"rollout_steps": 16, "epochs": 4, "transition_weight": 0, "max_policy_lag": 64},
-    "dqn": {"gamma": 0.97, "learning_rate": 5e-4, "batch_size": 32, "max_gradient_norm": 10, "motion_weight": 0.1},
+    "dqn": {"gamma": 0.97, "learning_rate": 3e-4, "batch_size": 32, "max_gradient_norm": 10, "motion_weight": 0.1},
     "clone": {"max_gradient_norm": 5},
 }
 _VECTOR_NETWORK = {"hidden": (64, 64), "critic": "separate", "gamma": 0.99, "gae_lambda": 0.95, "transition_weight": 0}
 _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"rollout_steps": 256, "learning_rate": 5e-4, "entropy_weight": 0.003},
     "a2c": {"rollout_steps": 32, "epochs": 8, "batch_size": 256, "entropy_weight": 0.003, "critic_learning_rate": 3e-3},
-    "dqn": {"batch_size": 64, "steps_per_update": 2},
+    "dqn": {"batch_size": 128, "steps_per_update": 4, "learning_rate": 5e-4, "n_step": 10, "epsilon_end": 0.02},
     "clone": {},
 }
 _CONTINUOUS_DEFAULTS = {"entropy_weight": 0}
@@ -44,7 +44,7 @@ PRESETS = {
     }, game={}, offline={}),
     "spatial-dqn": Preset({
         "algo": "dqn", "replay_steps": 100_000, "batch_size": 256, "warmup_steps": 5000, "steps_per_update": 4,
-        "target_every": 2500, "epsilon_start": 0.9, "epsilon_end": 0.1, "epsilon_steps": 8000, "gamma": 0.99,
+        "target_every": 100, "epsilon_start": 0.9, "epsilon_end": 0.1, "epsilon_steps": 8000, "gamma": 0.9,
         "learning_rate": 1e-3,
     }, game={}, offline={"batch_size": 512, "target_every": 500, "save_every_updates": 10_000}),
     "socket-ppo": Preset({
@@ -55,7 +55,7 @@ PRESETS = {
     }, game={}, offline={}),
     "jumper-a2c": Preset({
         "algo": "a2c", "activation": "mish", "normalise": "imagenet", "rollout_steps": 16, "gamma": 0.9,
-        "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5, 
+        "learning_rate": 4e-4, "critic_learning_rate": 4e-3, "max_gradient_norm": 0.5,
         "settle_steps": 0, "save_every_episodes": 100,
     }, game={"rotate": 270}, offline={}),
     "pong-selfplay": Preset({

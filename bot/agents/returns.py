@@ -32,3 +32,18 @@ def n_step_returns(rewards: Floats, gamma: float, n: int, terminated: bool) -> t
     spans = np.minimum(n, left)
     discounts = np.where(terminated & (spans == left), 0, gamma**spans)
     return returns.astype(np.float32), spans, discounts.astype(np.float32)
+
+
+class RewardRange:
+    """The least and the greatest reward seen. A value that learns from itself is kept within what they allow."""
+
+    def __init__(self, gamma: float) -> None:
+        self._horizon = 1 / max(1 - gamma, 1e-4)
+        self.seen = [0.0, 0.0]
+
+    def add(self, rewards: Floats) -> None:
+        self.seen = [min(self.seen[0], float(rewards.min())), max(self.seen[1], float(rewards.max()))]
+
+    def possible_returns(self) -> tuple[float, float]:
+        largest = float(np.finfo(np.float32).max)
+        return max(self.seen[0] * self._horizon, -largest), min(self.seen[1] * self._horizon, largest)

@@ -45,9 +45,9 @@ class AgentSettings(NetworkShape):
 
     replay_steps: int = Field(100_000, ge=1000, le=10**7, description="DQN: steps kept, within 1 GB")
     warmup_steps: int = Field(1000, ge=1, description="DQN: steps before the first update")
-    steps_per_update: int = Field(2, ge=1, description="DQN: new steps for each update; idle CPU adds more")
+    steps_per_update: int = Field(1, ge=1, description="DQN: new steps for each update; idle CPU adds more")
     n_step: int = Field(5, ge=1, le=32, description="DQN: real rewards in each target")
-    target_every: int = Field(100, ge=1, description="DQN: updates between copies to the target network")
+    target_every: int = Field(250, ge=1, description="DQN: updates between copies to the target network")
     epsilon_start: float = Field(1, ge=0, le=1, description="DQN: share of random actions at first")
     epsilon_end: float = Field(0.05, ge=0, le=1, description="DQN: share of random actions in the end")
     epsilon_steps: int = Field(5000, ge=1, description="DQN: steps from the one to the other")

@@ -13,7 +13,15 @@ from bot.practice.catalog import make_practice
 from tests.agents.playing import demonstrate, mean_reward, train
 from tests.agents.tiny_games import Dial, Spot, TwoKeys
 
-SHORT = {"gamma": 0.5, "warmup_steps": 64, "epsilon_steps": 300, "target_every": 25, "shift_pixels": 1}
+SHORT = {
+    "steps_per_update": 2,
+    "n_step": 3,
+    "gamma": 0.5,
+    "warmup_steps": 64,
+    "epsilon_steps": 300,
+    "target_every": 25,
+    "shift_pixels": 1,
+}
 
 
 def agent(env, algo, offline=False, seed=0, preset=None, **overrides):
