@@ -17,6 +17,7 @@ work="${XDG_CACHE_HOME:-$HOME/.cache}/screenbot-wine"
 export WINEPREFIX="$work/prefix" WINEDEBUG=-all
 # No installers or debugger may wait for a click. NumPy needs functions that only Microsoft's C library has.
 export WINEDLLOVERRIDES="mscoree,mshtml,winedbg.exe=;ucrtbase=n,b"
+unset PYTHONDONTWRITEBYTECODE  # compiling torch anew in each process takes minutes
 export KMP_AFFINITY=disabled  # torch's OpenMP otherwise asks about NUMA nodes, which Wine cannot answer
 export WINEPATH="Z:$work/python;Z:$work/python/Library/bin" PYTHONPATH="Z:$PWD" PYTHONPYCACHEPREFIX="Z:$work/bytecode"
 
