@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 ROOT = Path(__file__).resolve().parents[1]
 CURVE_POINTS = 24
 PLAY_GAMES, PLAY_SEED = 10, 1000
-DEMONSTRATION_STEPS, PRETRAINING_UPDATES = 2000, 150
+DEMONSTRATION_STEPS, PRETRAINING_UPDATES = 2000, 100
 
 
 class Curve(NamedTuple):
@@ -36,15 +36,15 @@ class Study(NamedTuple):
 
 STUDIES = {
     "catch": Study("practice:catch", [Curve("default PPO", "", 4096)]),
-    "trigger": Study("practice:gallery", [Curve("trigger", "--preset trigger", 3072)]),
+    "trigger": Study("practice:gallery", [Curve("trigger", "--preset trigger", 3584)]),
     "spatial-dqn": Study(
         "practice:beacon",
         [
             Curve("from nothing", "--preset spatial-dqn", 8000),
-            Curve("pretrained", "--preset spatial-dqn", 6600, pretrained=True),
+            Curve("pretrained", "--preset spatial-dqn", 6000, pretrained=True),
         ],
     ),
-    "jumper-a2c": Study("practice:jumper", [Curve("jumper-a2c", "--preset jumper-a2c", 16_000)]),
+    "jumper-a2c": Study("practice:jumper", [Curve("jumper-a2c", "--preset jumper-a2c", 14_000)]),
     "pong-selfplay": Study("practice:pong", [Curve("pong-selfplay", "--preset pong-selfplay", 40_000)]),
     "cartpole": Study("gym:CartPole-v1", [Curve(algo, f"--algo {algo}", 24_000) for algo in ("ppo", "a2c", "dqn")]),
 }
@@ -102,9 +102,9 @@ def study(name: str, seeds: int, runs: Path) -> None:
     game, curves = STUDIES[name]
     figure = Figure(figsize=(5.5, 3.2), layout="constrained")
     axes = figure.subplots()
-    references = {"random": mean_score(game, "--policy", "random", games=50)}
+    references = {"random": mean_score(game, "--policy", "random", games=20)}
     if game.startswith("practice:"):
-        references["expert"] = mean_score(game, "--policy", "expert", games=50)
+        references["expert"] = mean_score(game, "--policy", "expert", games=20)
     for index, curve in enumerate(curves):
         results = [run(game, curve, seed, runs / f"{name}-{index}-{seed}") for seed in range(seeds)]
         for seed, result in enumerate(results):

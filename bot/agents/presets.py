@@ -38,8 +38,8 @@ PRESETS = {
     "trigger": Preset({
         "algo": "ppo", "channels": (32, 64, 64), "strides": (2, 2, 1), "attention_heads": 8, "features": 512,
         "hidden": (256, 256), "transition_width": 256, "transition_heads": 4, "transition_weight": 0.1,
-        "gamma": 0.99, "gae_lambda": 0.95, "clip": 0.2, "value_weight": 0.5, "entropy_weight": 0.02,
-        "learning_rate": 2.5e-4, "max_gradient_norm": 0.5, "rollout_steps": 256, "reuse_steps": 0, "epochs": 10,
+        "gamma": 0.9, "gae_lambda": 0.5, "clip": 0.2, "value_weight": 0.5, "entropy_weight": 0.01,
+        "learning_rate": 5e-4, "max_gradient_norm": 0.5, "rollout_steps": 256, "reuse_steps": 512, "epochs": 10,
         "batch_size": 64, "settle_steps": 0, "save_every_updates": 1,
     }, game={}, offline={}),
     "spatial-dqn": Preset({
