@@ -46,9 +46,9 @@ function head({ name, labels, probabilities }) {
 export async function showLive({ facts, picture }) {
   if (!facts || !(picture || facts.heads.length)) return;
   byId("live").hidden = false;
-  byId("attention").parentElement.hidden = !facts.attention;
+  if (facts.attention) byId("attention").parentElement.hidden = false;
   const heads = facts.heads.filter(({ probabilities }) => probabilities.length > 1);
-  render(byId("heads"), heads.map(head));
+  if (heads.length) render(byId("heads"), heads.map(head)); // between games there are none, and the page would jump
   heads.filter(({ grid }) => grid).forEach(({ grid, probabilities }, index) => {
     const most = Math.max(...probabilities);
     paintCells(document.querySelectorAll(".grid")[index], probabilities, grid[0], (chance) => [94, 234, 212, 16 + (239 * chance) / most]);
