@@ -2,9 +2,10 @@
 
 import json
 import math
+import signal
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -37,6 +38,8 @@ def check(
 
     if minutes is not None and not (math.isfinite(minutes) and minutes > 0):
         raise UserError(f"--minutes must be above 0, not {minutes:g}.")
+    with suppress(ValueError):  # a polite kill must release the keys too; only the main thread can arrange that
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     options = flags.parse_settings(settings)
     if stray := [key for key in options if not key.startswith("game.")]:
         raise UserError(f"--set {stray[0]}: `check` takes only the game's own settings, such as game.view.rate=30.")

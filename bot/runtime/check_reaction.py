@@ -35,7 +35,7 @@ def _centres(view: NDArray[np.uint8]) -> NDArray[np.float32]:
         one, other = planes[index - 1], planes[index - 2]
         amounts += [planes[index] - np.maximum(one, other) - 20, np.minimum(one, other) - planes[index] - 20]
     moments = [cv2.moments(np.maximum(amount, 0)) for amount in amounts]
-    return np.array([[m["m10"], m["m01"]] / np.float32(m["m00"] + 1e-3) for m in moments], np.float32).ravel()
+    return np.array([m[axis] / (m["m00"] + 1e-3) for m in moments for axis in ("m10", "m01")], np.float32)
 
 
 def reaction_steps(heads: tuple[Head, ...], actions: np.ndarray, changes: np.ndarray) -> dict[str, int]:

@@ -16,7 +16,7 @@ from bot.web.calibration.draft import profile_to_edit
 from bot.web.calibration.recorders import ControlsRecorder, MacroRecorder
 from bot.web.calibration.window_setup import launch_settings, steady_title
 from bot.web.calibration.workbench import Workbench
-from tests.desktop.support import is_alive, keys_down, needs, wait_until
+from tests.desktop.support import is_alive, keys_down, needs, wait_until, x_display
 from tests.toy import Toy, draw
 from tests.web.client import Client
 
@@ -147,6 +147,22 @@ def test_a_macro_ends_by_itself_in_play_and_keys_are_let_go_when_the_page_has_go
     wait_until(lambda: not keys_down(client.bench.game.window.display))
     client.bench.close()
     wait_until(lambda: not is_alive(toy.pid))
+
+
+def test_a_game_is_launched_on_the_desktop_and_checked_in_place(toy, client, monkeypatch):
+    with x_display(manager=True) as display:
+        monkeypatch.setenv("DISPLAY", display.name)
+        client.bench.headless = False
+        toy.edit('title = "Toy Game"', 'title = "toy"')
+        state = client.do("open", command=" ".join(f'"{word}"' for word in toy.command))
+        assert state["values"]["window"]["title"] == "toy"  # it still fits, so it is left alone
+        client.do("try", start=True)
+        wait_until(lambda: client.json("state")["seen"]["readings"]["score"], 60)
+        findings = client.do("try", start=False)["tryout"]["findings"]
+        assert [finding["status"] for finding in findings[:2]] == ["pass", "pass"]
+        assert not keys_down(display.name)
+        assert is_alive(toy.pid)
+        client.bench.close()
 
 
 def test_what_game_names(tmp_path):

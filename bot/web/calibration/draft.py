@@ -22,7 +22,7 @@ from bot.store.files import discard, write_whole
 from bot.vision.images import encode_png
 from bot.web.calibration.toml_edits import Change, edit_toml
 
-_NO_ACTIONS_YET = {"actions": {"none": {"keys": [[]]}}}
+_NO_ACTIONS_YET: dict[str, Any] = {"actions": {"none": {"keys": [[]]}}}
 _MOST_UNDOS = 200
 
 

@@ -60,7 +60,8 @@ class Workbench:
 
     @property
     def size(self) -> tuple[int, int] | None:
-        return (self.draft.profile.size if self.draft.profile else None) or (self.game and self.game.window.size)
+        drawn_at = self.draft.profile.size if self.draft.profile else None
+        return drawn_at or (self.game.window.size if self.game else None)
 
     @property
     def problem(self) -> str | None:
@@ -83,6 +84,7 @@ class Workbench:
         # Until something has been drawn, the window is taken at its own size.
         target = replace(known, size=self.size if profile and profile.tables.rectangles() else None)
         settings: dict[str, Any] = {}
+        chosen = None
         if command is not None:
             settings = launch_settings(command)
             cwd = Path(settings["cwd"]) if "cwd" in settings else known.cwd
@@ -96,7 +98,7 @@ class Workbench:
         window = GameWindow(target, headless=self.headless)
         try:
             if command is not None or window_id is not None:
-                settings = naming(identify(window) if command is not None else chosen, known) | settings
+                settings = naming(chosen or identify(window), known) | settings
             if window.size != known.size:
                 settings["size"] = window.size
             if settings:
