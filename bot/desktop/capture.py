@@ -63,7 +63,7 @@ class DuplicationCapture(ScreenCapture):
 
             self._camera = dxcam.create(output_color="BGRA")
         except ImportError as problem:
-            raise UserError('window.capture = "dxcam" needs dxcam: pip install "screenbot[dxcam]".') from problem
+            raise UserError('window.capture = "dxcam" needs dxcam: pip install dxcam') from problem
         except Exception as problem:  # drivers fail in many ways, some of them while it is imported
             raise UserError(f'window.capture = "dxcam" does not work here ({problem}). Use "mss".') from problem
         super().__init__(None)

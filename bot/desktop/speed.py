@@ -17,6 +17,10 @@ _FEWEST_WAKE_UPS = 4  # a second; with fewer, the game is only waiting for input
 _obedient: set[tuple[tuple[str, ...], float]] = set()
 
 
+def remember_obedient(command: tuple[str, ...], speed: float) -> None:
+    _obedient.add((command, speed))
+
+
 def find_library() -> Path | None:
     patterns = ("faketime/libfaketime.so.1", "*/faketime/libfaketime.so.1")
     found = (path for folder in _LIBRARY_FOLDERS for pattern in patterns for path in Path(folder).glob(pattern))
@@ -65,7 +69,7 @@ def launch_at_speed(
         if obeys:
             if measured < 0.6 * speed:
                 notify(f"The game's clock runs at {speed:g}x, but the game kept up only about {measured:.1f}x.")
-            _obedient.add((command, speed))
+            remember_obedient(command, speed)
             unless_obedient.pop_all()
             return game, speed
     notify(f"The game ignores --speed {speed:g}, so it runs at 1x.")

@@ -56,7 +56,7 @@ def _register_atari(env_id: str) -> None:
         import ale_py  # noqa: F401
     except ImportError as error:
         if env_id.startswith("ALE/"):
-            raise UserError(f"gym:{env_id} needs the Atari emulator: pip install 'screenbot[atari]'") from error
+            raise UserError(f"gym:{env_id} needs the Atari emulator: pip install ale-py") from error
 
 
 def _make(env_id: str, options: dict[str, Any]) -> gymnasium.Env[Any, Any]:

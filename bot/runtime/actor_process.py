@@ -12,6 +12,7 @@ from bot.core.interfaces import Weights
 from bot.core.segment import Segment
 from bot.desktop.events import InputEvent
 from bot.desktop.game_window import release_keys
+from bot.desktop.speed import remember_obedient
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.games import Game
 from bot.envs.switches import Halted, Switches
@@ -80,6 +81,8 @@ class ActorProcess:
             game = Game(job.game, job.game_options, job.seed)
             stack.callback(game.close)
             self._alerts_as = game.name if order.data["alerts"] else None
+            if order.data["speed_measured"] and game.profile:
+                remember_obedient(tuple(game.profile.tables.window.launch), job.speed)
             try:
                 env = game.open(headless=job.headless, speed=job.speed, dry_run=job.dry_run, switches=self._switches)
             except GameStopped as stop:

@@ -21,7 +21,10 @@ from bot.store.run_folder import RunFolder
 class Learner:
     """`progress` is the ledger's, kept current by whoever owns the learner, and saved with each checkpoint."""
 
-    def __init__(self, job: Job, game_name: str, spec: GameSpec, progress: dict[str, Any]) -> None:
+    def __init__(
+        self, job: Job, game_name: str, spec: GameSpec, progress: dict[str, Any], newest: Weights | None = None
+    ) -> None:
+        """`newest` is what a dead learner last published, which is ahead of its checkpoint."""
         assert job.agent is not None and job.out is not None
         configure_torch()
         self.progress = progress
@@ -34,7 +37,7 @@ class Learner:
             checkpoint, _ = load_model(latest, spec)
             if checkpoint.state is None:
                 raise UserError(f"{latest} holds a model only, with nothing to resume. Use --init.")
-            self.algorithm.restore(checkpoint.weights, checkpoint.state)
+            self.algorithm.restore(newest or checkpoint.weights, checkpoint.state)
             self._best_mean = checkpoint.progress.get("best_mean")
         elif job.init:
             checkpoint, settings = load_model(job.init, spec)

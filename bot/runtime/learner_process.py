@@ -5,13 +5,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
-from typing import Any
 
 import psutil
 
 from bot.core.errors import GameStopped
 from bot.core.spec import GameSpec
-from bot.runtime.channel import Message, pack_weights, unpack_segment
+from bot.runtime.channel import Message, pack_weights, unpack_segment, unpack_weights
 from bot.runtime.child import Parent, killed_alert
 from bot.runtime.demonstrations import add_demonstrations
 from bot.runtime.job import Job
@@ -23,11 +22,12 @@ _NICENESS = 5
 
 
 class LearnerProcess:
-    def __init__(self, parent: Parent, order: dict[str, Any]) -> None:
+    def __init__(self, parent: Parent, message: Message) -> None:
+        order, newest = message.data, unpack_weights(message) if message.blob else None
         job, spec = Job.model_validate(order["job"]), GameSpec.from_json(order["spec"])
         self._parent = parent
         self._game_name = order["game_name"]
-        self._learner = Learner(job, self._game_name, spec, order["progress"])
+        self._learner = Learner(job, self._game_name, spec, order["progress"], newest)
         add_demonstrations(job, spec, self._learner.algorithm)
         self._pulse = time.monotonic()
         self._published_at = 0.0
@@ -104,7 +104,7 @@ def _lower_priority() -> None:
 def main(parent: Parent) -> None:
     order = parent.inbox.get()
     if order.kind == "job":
-        LearnerProcess(parent, order.data).run()
+        LearnerProcess(parent, order).run()
 
 
 if __name__ == "__main__":

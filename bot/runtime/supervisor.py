@@ -86,11 +86,14 @@ class Supervisor:
             share["episodes"] = max(job.episodes - len(self._ledger.scores), 1)
         if job.record and count > 1:
             share["record"] = job.record / f"instance-{index + 1}"
+        if measured_speed := seat.facts.get("speed"):
+            share["speed"] = measured_speed
         order = job.model_copy(update=share).model_dump(mode="json")
         # Together the actors must not hold back more steps than one would.
         segment_steps = max(job.agent.segment_steps // count, min(job.agent.segment_steps, 32)) if job.agent else 0
         alerts = index == 0 and self._learner is None
-        seat.send(Message("job", {"job": order, "alerts": alerts, "segment_steps": segment_steps}))
+        terms = {"alerts": alerts, "segment_steps": segment_steps, "speed_measured": bool(measured_speed)}
+        seat.send(Message("job", {"job": order} | terms))
         self._switches = {}
         self._attend_desk()
         if self._weights:
@@ -100,7 +103,9 @@ class Supervisor:
         """It starts at once, to load torch, but the network's shape may depend on the window's size."""
         if self._learner and self._spec and not self._learner.has_job:
             order = {"job": self._job.model_dump(mode="json"), "spec": self._spec, "progress": self._ledger.progress()}
-            self._learner.has_job = self._learner.send(Message("job", order | {"game_name": self._ledger.game_name}))
+            weights = self._weights or Message("weights")
+            order |= weights.data | {"game_name": self._ledger.game_name}
+            self._learner.has_job = self._learner.send(Message("job", order, weights.blob))
 
     def _tell_learner(self, *kinds: str) -> None:
         if self._learner and self._learner.has_job:

@@ -147,10 +147,11 @@ def test_a_dead_actors_keys_are_released_and_the_persons_game_is_left_open(rig, 
 
 def test_training_survives_its_learner_and_its_actor_and_saves_when_killed(rig):
     display = rig.desktop()
-    run, folder = rig.start(*TRAIN, "--set", "save_seconds=1"), RunFolder(Path("run"))
+    run, folder = rig.start(*TRAIN, "--set", "save_seconds=1000"), RunFolder(Path("run"))
     wait_until(lambda: (folder.read_status() or {}).get("updates"), 60)
     run.named("learner")[0].kill()
     rig.expect("learner dead", "recovered")
+    assert load_checkpoint(folder.latest()).weights.version > 0  # though the dead one had saved only version 0
     run.named("actor")[0].kill()
     rig.expect("learner dead", "recovered", "actor dead", "recovered")
     updates = folder.read_status()["updates"]
