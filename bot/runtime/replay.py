@@ -92,7 +92,7 @@ def replay(
         names = _frame_names(frames.expanduser()) if frames else None
         began = told_at = time.monotonic()
         chosen_action: Action | None = None
-        for part, moment in ((part, moment) for part in footage for moment in play_back(part)):
+        for part, moment in _in_turn(footage):
             findings.add(moment)
             if moment.answered and moment.tick.action is not None and chosen_action is not None:
                 findings.compared += 1
@@ -115,6 +115,10 @@ def replay(
     if policy:
         summary["agreement"] = findings.agreed / findings.compared if findings.compared else None
     return {"game": footage[0].game} | summary
+
+
+def _in_turn(footage: list[Footage]) -> Iterator[tuple[Footage, Moment]]:
+    return ((part, moment) for part in footage for moment in play_back(part))
 
 
 def _choose_game(name: str | None, values: Mapping[str, Any], model: Path | None) -> Game | None:
