@@ -2,7 +2,6 @@
 
 import json
 import sys
-import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -12,11 +11,11 @@ from typing import Any
 from typer import Exit
 
 from bot.cli.display import Display, number, wins
-from bot.desktop.game_window import display_problem
 from bot.envs.games import Game
 from bot.runtime.desk import Audience
 from bot.runtime.job import Job
 from bot.runtime.run import Outcome, run_job
+from bot.web.browser import open_page
 
 
 def run_and_report(
@@ -40,9 +39,7 @@ def watch(job: Job, run: Callable[[Audience], Outcome], dashboard: bool = False,
 
                 url = stack.enter_context(serve_dashboard(job.out))
                 display.notify(f"Dashboard: {url}")
-                # Before the game starts, so that the game ends up with the focus.
-                if sys.stderr.isatty() and (display_problem() is None or sys.platform != "linux"):
-                    webbrowser.open(url, autoraise=False)
+                open_page(url)  # before the game starts, so that the game ends up with the focus
 
         return run(Audience(display.notify, display.show, on_claimed))
 

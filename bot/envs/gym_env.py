@@ -65,5 +65,6 @@ def _make(env_id: str, options: dict[str, Any]) -> gymnasium.Env[Any, Any]:
     if isinstance(skip, int) and skip > 1 and len(env.observation_space.shape or ()) > 1:
         # The emulator's own skipping shows one frame, and many Atari games draw a thing on every other frame.
         env.close()
-        return AtariPreprocessing(gymnasium.make(env_id, **options | {"frameskip": 1}), noop_max=0, frame_skip=skip)
+        options = options | {"frameskip": 1}
+        return AtariPreprocessing(gymnasium.make(env_id, **options), noop_max=0, frame_skip=skip)
     return env

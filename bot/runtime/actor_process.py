@@ -65,11 +65,15 @@ class ActorProcess:
         elif message.kind == "stop":
             self._switches.stop = True
             # In case the main thread is stuck in a person's own policy, with keys down.
-            threading.Timer(1.0, lambda: self._keys and release_keys(self._keys)).start()
+            threading.Timer(1.0, self._release_keys).start()
             return False
         else:
             return False
         return True
+
+    def _release_keys(self) -> None:
+        if self._keys:
+            release_keys(self._keys)
 
     def main(self) -> None:
         order = self.parent.inbox.get()

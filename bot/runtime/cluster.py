@@ -1,5 +1,6 @@
 """Actors on a Ray cluster. Each is the usual actor process, and a Ray actor beside it passes its messages on."""
 
+import logging
 import os
 import queue
 import socket
@@ -35,7 +36,7 @@ def cluster_spawner(address: str, game: Game) -> Iterator[Spawn]:
         raise UserError('--ray needs Ray: in screenbot\'s folder, run pip install ".[ray]".') from error
     _check_reachable(address)
     try:
-        ray.init(address, log_to_driver=False, logging_level="ERROR")
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except Exception as error:  # Ray has no common class for a bad token, version or address
         raise UserError(f"--ray {address}: {error}") from error
     try:

@@ -62,7 +62,7 @@ class Learner:
         self._saved_episodes = self.progress.get("episodes", 0)
         mean = fmean(scores) if (scores := self.progress.get("recent_scores")) else None
         best = mean is not None and (self._best_mean is None or mean > self._best_mean)
-        progress = self.progress | {"best_mean": mean if best else self._best_mean}
+        progress: dict[str, Any] = self.progress | {"best_mean": mean if best else self._best_mean}
         settings, algorithm = self._settings.model_dump(mode="json"), self.algorithm
         checkpoint = Checkpoint(self._game_name, self._spec, settings, algorithm.weights(), algorithm.state(), progress)
         try:

@@ -104,7 +104,7 @@ class Supervisor:
         if self._learner and self._spec and not self._learner.has_job:
             order = {"job": self._job.model_dump(mode="json"), "spec": self._spec, "progress": self._ledger.progress()}
             weights = self._weights or Message("weights")
-            order |= weights.data | {"game_name": self._ledger.game_name}
+            order = {**order, **weights.data, "game_name": self._ledger.game_name}
             self._learner.has_job = self._learner.send(Message("job", order, weights.blob))
 
     def _tell_learner(self, *kinds: str) -> None:
