@@ -1,0 +1,62 @@
+import os
+import queue
+
+import numpy as np
+import pytest
+
+from bot.core.interfaces import Weights
+from bot.core.segment import Segment
+from bot.runtime import channel
+from bot.runtime.channel import Channel, Message, pack_segment, pack_weights, unpack_segment, unpack_weights
+
+
+def pipe():
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+
+
+def segment(steps=300):
+    chance = np.random.default_rng(0)
+    frames = chance.integers(256, size=(steps + 4, 1, 84, 84), dtype=np.uint8)
+    rewards, log_probs = chance.normal(size=(2, steps)).astype(np.float32)
+    return Segment(frames, chance.integers(3, size=(steps, 2)), rewards, log_probs, 7, "truncated", True)
+
+
+@pytest.fixture
+def sender():
+    """A channel, and a function that starts its other end, which reads nothing until then."""
+    (up_in, up_out), (down_in, down_out) = pipe(), pipe()
+    near = Channel(down_in, up_out, lambda message: None)
+
+    def drain():
+        received = queue.SimpleQueue()
+        far = Channel(up_in, down_out, received.put)
+        near.close(20)
+        messages = list(iter(lambda: received.get(timeout=20), None))
+        far.close(20)
+        return messages
+
+    return near, drain
+
+
+def test_segments_and_weights_arrive_whole_and_the_end_is_seen(sender):
+    near, drain = sender
+    sent, weights = segment(), Weights({"turned": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(2.0)}, 3)
+    near.send(pack_segment(sent))
+    near.send(pack_weights(weights))
+    first, second = drain()
+    np.testing.assert_equal(vars(unpack_segment(first)), vars(sent))
+    np.testing.assert_equal(vars(unpack_weights(second)), vars(weights))
+
+
+def test_a_reader_that_is_behind_costs_segments_and_old_weights_but_never_a_wait(sender, monkeypatch):
+    near, drain = sender
+    monkeypatch.setattr(channel, "MAX_BACKLOG_BYTES", 5 << 20)
+    accepted = [near.send(pack_segment(segment())) for _ in range(10)]
+    for version in range(5):
+        assert near.send(pack_weights(Weights({}, version)))
+    assert near.send(Message("stop"))
+    messages = drain()
+    assert 3 <= sum(accepted) <= 4
+    assert [message.kind for message in messages] == ["segment"] * sum(accepted) + ["weights", "stop"]
+    assert messages[-2].data["version"] == 4
