@@ -15,14 +15,14 @@ _PICTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {},
     "a2c": {"rollout_steps": 16, "epochs": 4, "transition_weight": 0, "max_policy_lag": 64},
     "dqn": {"gamma": 0.97, "learning_rate": 3e-4, "batch_size": 32, "max_gradient_norm": 10, "motion_weight": 0.1},
-    "clone": {"max_gradient_norm": 5},
+    "clone": {"learning_rate": 6e-3, "batch_size": 32, "max_gradient_norm": 5},
 }
 _VECTOR_NETWORK = {"hidden": (64, 64), "critic": "separate", "gamma": 0.99, "gae_lambda": 0.95, "transition_weight": 0}
 _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"rollout_steps": 256, "learning_rate": 5e-4, "entropy_weight": 0.003},
     "a2c": {"rollout_steps": 32, "epochs": 8, "batch_size": 256, "entropy_weight": 0.003, "critic_learning_rate": 3e-3},
     "dqn": {"batch_size": 128, "steps_per_update": 4, "learning_rate": 5e-4, "n_step": 10, "epsilon_end": 0.02},
-    "clone": {},
+    "clone": {"learning_rate": 1e-3, "batch_size": 64},
 }
 _CONTINUOUS_DEFAULTS = {"entropy_weight": 0}
 
