@@ -17,7 +17,7 @@ from bot.runtime.demonstrations import demonstrations, open_demonstrations
 from bot.runtime.desk import Audience, Desk
 from bot.runtime.footage import Footage, open_footage
 from bot.runtime.job import Job, RunSettings
-from bot.runtime.models import new_run, newest_run
+from bot.runtime.models import load_model, new_run, newest_run
 from bot.runtime.plan import agent_settings, split_settings
 from bot.runtime.run import Outcome, run_at_desk
 from bot.store.curves import Curves
@@ -65,6 +65,8 @@ def plan_pretraining(
         out = out or newest_run(name) or new_run(name)
         if (start := RunFolder(out).latest()) is None:
             raise UserError(f"{out} holds no checkpoint to resume. Check --out, or leave out --resume.")
+        if lost := sorted(load_model(start)[0].progress.get("game_options", {}).keys() - options.keys()):
+            raise UserError(f"{start} was trained with --set game.{lost[0]}. Give that again, with --game.")
     elif profile:
         agent = {key: value for key, value in profile.tables.train.items() if key in _FROM_PROFILE} | agent
     named_preset = agent.pop("preset", None)

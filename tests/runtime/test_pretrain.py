@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pytest
 
+from bot.core.errors import UserError
 from bot.runtime.desk import Audience
 from bot.runtime.pretrain import plan_pretraining, pretrain
 from bot.store.checkpoint import load_checkpoint
@@ -59,6 +60,8 @@ def test_an_edited_profile_shapes_the_model(run, toy):
     checkpoint = load_checkpoint(summary["checkpoint"])
     assert checkpoint.spec.frame_shape == (3, 32, 32)
     assert run("replay", "rec", "--game", "toy", "--model", summary["checkpoint"])["agreement"] is not None
+    with pytest.raises(UserError, match=r"was trained with --set game\.view\.color"):
+        plan_pretraining([Path("rec")], {}, resume=True)
 
 
 def test_ctrl_c_saves(toy):
