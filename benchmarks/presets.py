@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 ROOT = Path(__file__).resolve().parents[1]
 CURVE_POINTS = 24
 PLAY_GAMES, PLAY_SEED = 10, 1000
-DEMONSTRATION_STEPS, PRETRAINING_UPDATES = 2000, 100
+DEMONSTRATION_STEPS, PRETRAINING_UPDATES = 2000, 40
 
 
 class Curve(NamedTuple):
@@ -40,8 +40,8 @@ STUDIES = {
     "spatial-dqn": Study(
         "practice:beacon",
         [
-            Curve("from nothing", "--preset spatial-dqn", 8000),
-            Curve("pretrained", "--preset spatial-dqn", 6000, pretrained=True),
+            Curve("from nothing", "--preset spatial-dqn", 5760),
+            Curve("pretrained", "--preset spatial-dqn", 2000, pretrained=True),
         ],
     ),
     "jumper-a2c": Study("practice:jumper", [Curve("jumper-a2c", "--preset jumper-a2c", 14_000)]),

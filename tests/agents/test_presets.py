@@ -21,7 +21,7 @@ def test_settings_survive_a_checkpoint(preset):
 
 def test_overrides_beat_the_preset_which_beats_the_defaults():
     settings = resolve_settings(PICTURE, None, "jumper-a2c", {"gamma": 0.5})
-    assert (settings.algo, settings.gamma, settings.activation, settings.epochs) == ("a2c", 0.5, "mish", 1)
+    assert (settings.algo, settings.gamma, settings.activation, settings.epochs) == ("a2c", 0.5, "mish", 4)
     make_practice("jumper", preset_game_options("jumper-a2c"))
 
 

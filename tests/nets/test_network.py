@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from bot.core.spec import ChoiceHead, GameSpec, PointerHead
-from bot.nets.auxiliary import TransitionModel
+from bot.nets.auxiliary import PAST_ACTIONS, TransitionModel
 from bot.nets.distributions import argmax_logits
 from bot.nets.network import Network
 from bot.nets.shape import NetworkShape
@@ -33,7 +33,10 @@ def test_a_samples_output_does_not_depend_on_its_batch():
 
 def test_queries_and_keys_get_gradient():
     network = scrambled()
-    network(pictures(3)).scores[0].square().sum().backward()
+    output = network(pictures(3))
+    # The first head learns from the keys alone, and the others from whatever uses the features.
+    motion_loss = network.motion.loss(output.encoding.player, torch.ones(3, PAST_ACTIONS, 2, dtype=torch.int64))
+    (output.scores[0].square().sum() + motion_loss).backward()
     attention = network.trunk.encoder.attention
     assert (attention.queries.grad.abs().sum(1) > 0).all()
     assert (attention.leanings.grad.abs().sum(1) > 0).all()
