@@ -35,7 +35,7 @@ class Study(NamedTuple):
 
 
 STUDIES = {
-    "catch": Study("practice:catch", [Curve("default PPO", "", 4096)]),
+    "catch": Study("practice:catch", [Curve("default PPO", "", 12_000)]),
     "trigger": Study("practice:gallery", [Curve("trigger", "--preset trigger", 3584)]),
     "spatial-dqn": Study(
         "practice:beacon",
@@ -45,7 +45,6 @@ STUDIES = {
         ],
     ),
     "jumper-a2c": Study("practice:jumper", [Curve("jumper-a2c", "--preset jumper-a2c", 14_000)]),
-    "pong-selfplay": Study("practice:pong", [Curve("pong-selfplay", "--preset pong-selfplay", 40_000)]),
     "cartpole": Study("gym:CartPole-v1", [Curve(algo, f"--algo {algo}", 24_000) for algo in ("ppo", "a2c", "dqn")]),
 }
 
