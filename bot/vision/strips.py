@@ -11,6 +11,7 @@ from bot.core.pixels import Image
 from bot.vision.ink import Ink, possible_inks
 
 MIN_HEIGHT = 5
+_MOST_SPECKS = 60  # in one crop; the slanting strokes of a thin font make fewer
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Strip:
 def possible_strips(crops: Sequence[Image]) -> Iterator[Strip]:
     for ink in possible_inks(crops):
         masks = np.stack([ink(crop) > 0.5 for crop in crops])
-        if not masks.any(axis=(1, 2)).all():
+        if not masks.any(axis=(1, 2)).all() or all(map(_is_speckled, masks)):
             continue
         for top, bottom in _possible_rows(masks):
             band = masks[:, top:bottom]
@@ -57,6 +58,12 @@ def possible_strips(crops: Sequence[Image]) -> Iterator[Strip]:
                 yield strip
                 if slant := _slant(strip, np.hstack(list(masks)).astype(np.float32)):
                     yield replace(strip, slant=slant)
+
+
+def _is_speckled(mask: np.ndarray) -> bool:
+    """Whether much of the ink is lone pixels. That is a dithered background, in which any digit can be imagined."""
+    areas = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)[2][1:, cv2.CC_STAT_AREA]
+    return bool((areas == 1).sum() > max(_MOST_SPECKS, 0.3 * areas.sum()))
 
 
 def _possible_rows(masks: np.ndarray) -> list[tuple[int, int]]:

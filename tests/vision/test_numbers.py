@@ -47,6 +47,13 @@ def test_unknown_digits_give_none(game):
     assert all(reader.read(crop) == label for crop, label in frames[1:4])
 
 
+@pytest.mark.parametrize("known", [(1,), (2,), (5,), (0, 1, 2), (0, 1, 2, 3, 4, 5, 7)])
+def test_a_dithered_background_is_not_taken_for_the_digits(known):
+    frames = game_scores("circuslinux")
+    reader = NumberReader([(crop, label) for crop, label in frames if label in known])
+    assert [reader.read(crop) for crop, _ in frames] == [label if label in known else None for _, label in frames]
+
+
 def test_padding_teaches_the_zero():
     assert NumberReader(game_scores("xjump")[:9]).missing_digits == ""
 
