@@ -10,7 +10,7 @@ from bot.core.pixels import Rect
 from bot.desktop.events import InputEvent
 from bot.envs.profile_files import load_profile
 from bot.vision.images import encode_png
-from bot.web.calibration import history
+from bot.web.calibration import history, workbench
 from bot.web.calibration.app import serve_calibration
 from bot.web.calibration.draft import profile_to_edit
 from bot.web.calibration.recorders import ControlsRecorder, MacroRecorder
@@ -225,3 +225,47 @@ def test_the_history_is_bounded_yet_keeps_its_start_and_what_is_on_show(monkeypa
     assert len(kept.moments) <= 20
     assert kept.moments[0] is first
     assert (kept.get(second.id).frame == draw(1)).all()
+
+
+def test_waiting_on_an_animated_menu_does_not_push_the_play_out_of_the_history(client, monkeypatch):
+    monkeypatch.setattr(history, "MOST_MOMENTS", 20)
+    play = [show(client, score=score) for score in range(10)]
+    for moment in range(40):
+        show(client, score=None, screen="menu", moment=moment)
+    state = client.json(f"state?frame={client.bench.screenshot.id}")
+    assert state["survey"]["timeline"][0] == {"screen": "playing", "frames": play}
+    assert state["seen"] == {"screen": "menu", "readings": {"lives": 3}}
+
+
+def test_a_survey_stays_complete_while_new_frames_arrive(client, monkeypatch):
+    show(client)
+    wait_until(lambda: complete_survey(client))
+    monkeypatch.setattr(workbench, "_SURVEY_SECONDS", 0)
+    for score in range(1, 9):
+        client.bench.history.add(draw(score))
+    assert complete_survey(client)
+
+
+def test_a_score_that_showed_once_outlives_a_long_spell_at_another(client, monkeypatch):
+    monkeypatch.setattr(history, "MOST_MOMENTS", 40)
+    rare = [show(client, score=score) for score in range(3)]
+    for moment in range(60):
+        show(client, score=9, moment=moment)
+    assert [moment.id for moment in client.bench.history.moments[:3]] == rare
+    assert wait_until(lambda: complete_survey(client))["readers"]["score"]["readings"][0] == [rare[-1] + 1, 9]
+
+
+def test_passing_readings_do_not_unpin_the_picture_being_asked_about(client, monkeypatch):
+    monkeypatch.setattr(history, "MOST_MOMENTS", 8)
+    kept = client.bench.history
+    _, asked = (kept.add(draw(score)) for score in (406, 407))
+    client.send(f"frames/{asked.id}?rect=0,0,150,30")
+    for score in range(60):
+        assert client.send(f"frames/{kept.add(draw(score)).id}?rect=0,0,150,30&passing")[0] == 200
+    assert asked not in kept.moments
+    assert (
+        407
+        in client.do("label", name="score", frame=asked.id, text="407")["values"]["readers"]["score"][
+            "samples"
+        ].values()
+    )

@@ -154,6 +154,34 @@ def test_an_incidents_screenshot_becomes_a_screen_with_a_macro(page, tmp_path):
     assert "# Click anywhere\n[screens.menu]" in toy.path.read_text()
 
 
+def test_typing_ahead_of_a_busy_server_loses_no_edit_and_labels_no_picture_twice(page, tmp_path):
+    toy, person = Toy(tmp_path), Person(page)
+    bench = Workbench(toy.path, headless=True)
+    bench.open_screenshot(draw(407))
+    with serve_calibration(bench) as url:
+        page.goto(url)
+        person.tab("View")
+        with bench.lock:
+            person.type("Width", "48")
+            person.type("Height", "40")
+        wait_until(lambda: load_profile(toy.path).tables.view.size[1] == 40)
+        assert load_profile(toy.path).tables.view.size == (48, 40)
+
+        person.tab("Score")
+        person.click("407", within="score")
+        Client(url).do("set", changes=[[["train", "random_score"], 3]])  # as a check does when it ends
+        for _ in range(2):  # the second state is surely newer than that change
+            page.wait_for_event("response", lambda response: "/state" in response.url)
+        with bench.lock:
+            person.type("Label for score", "407")
+            page.keyboard.type("12\n")
+            expect(page.get_by_label("Label for score")).to_have_value("407")
+        person.sees("Your labels (4)")
+        expect(page.locator("#header")).to_contain_text("Saved")
+        expect(page.locator("#errors")).to_be_empty()
+        page.goto("about:blank")
+
+
 def test_an_open_window_is_listed_as_text_and_its_controls_are_heard_in_it_alone(page, tmp_path, monkeypatch):
     title, person = "<img src=x onerror=alert()> & Co", Person(page)
     game, other = Probe(tmp_path, title), Probe(tmp_path, "Mail", position=(600, 100))

@@ -64,7 +64,6 @@ class _Api:
                 "folder": str(draft.path.parent),
                 "name": draft.path.resolve().parent.name,
                 "headless": bench.headless,
-                "revision": draft.revision,
                 "text": draft.text,
                 "values": draft.values,
                 "view": draft.profile and draft.profile.tables.view.model_dump(),
@@ -78,7 +77,10 @@ class _Api:
                 "recording": recording and recording.to_json(),
             }
             if survey and draft.profile and (frame := self._chosen_frame(request)) is not None:
-                state["seen"] = {"screen": draft.profile.screen_of(frame), "readings": draft.profile.read(frame)}
+                screen, readings = draft.profile.screen_of(frame), draft.profile.read(frame)
+                if screen and draft.profile.tables.screens[screen].stops_play:  # a menu need not show the score
+                    readings = {name: value for name, value in readings.items() if value is not None}
+                state["seen"] = {"screen": screen, "readings": readings}
             return json_response(state)
 
     def windows(self, _: Request) -> Response:
@@ -101,7 +103,8 @@ class _Api:
         )
 
     def frame(self, request: Request) -> Response:
-        frame = self._bench.history.get(request.path_params["frame"]).frame
+        # The latest readings stream by, and would unpin the picture that a person is being asked about.
+        frame = self._bench.history.get(request.path_params["frame"], pin="passing" not in request.query_params).frame
         if "rect" in request.query_params:
             numbers = request.query_params["rect"].split(",")
             rect = Rect(*map(int, numbers)) if len(numbers) == 4 and all(map(str.isdecimal, numbers)) else None

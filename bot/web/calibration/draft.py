@@ -72,7 +72,6 @@ class Draft:
         self.values: dict[str, Any] = {}
         self.profile: Profile | None = None
         self.problem: str | None = None
-        self.revision = 0
         self._earlier: list[str] = []
         self._new_images: dict[str, bytes] = {}  # on disk only while the profile names them
         self.refresh()
@@ -86,7 +85,7 @@ class Draft:
         text = read_text(self.path) if self.path.exists() else self.text
         if text == self.text:
             return
-        self.text, self.revision = text, self.revision + 1
+        self.text = text
         try:
             self.values, self.profile = self._build(text)
             self.problem = None
@@ -147,7 +146,7 @@ class Draft:
             raise UserError(f"{self.path} cannot be written: {error.strerror}.") from error
         for name in self._new_images.keys() - used:
             discard(self.path.parent / name)
-        self.text, self.values, self.profile, self.revision = text, values, profile, self.revision + 1
+        self.text, self.values, self.profile = text, values, profile
 
     def _build(self, text: str) -> tuple[dict[str, Any], Profile | None]:
         source = self.path.name

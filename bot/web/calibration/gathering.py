@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -52,11 +53,10 @@ def worth_labelling(
 
 
 def distinct_readings(name: str, moments: Sequence[Moment], limit: int) -> list[Moment]:
-    """The latest moment of each of the latest values, for a person to glance over."""
+    """The latest values, for a person to glance over. Each is shown as its latest spell began, so it holds still."""
+    read = [(round(value, 1), moment) for moment in moments if (value := moment.readings.get(name)) is not None]
+    beginnings = [next(spell) for _, spell in groupby(read, key=lambda entry: entry[0])]
     found: dict[float, Moment] = {}
-    for moment in reversed(moments):
-        if (value := moment.readings.get(name)) is not None:
-            found.setdefault(round(value, 1), moment)
-            if len(found) == limit:
-                break
-    return list(found.values())
+    for value, moment in reversed(beginnings):
+        found.setdefault(value, moment)
+    return list(found.values())[:limit]

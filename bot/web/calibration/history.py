@@ -28,6 +28,7 @@ class Moment:
     judged: object = None
     screens_version: object = None
     screen: str | None = None
+    in_play: bool = True
     readings: Readings = field(default_factory=dict)
     thumbnails: dict[str, np.ndarray] = field(default_factory=dict)  # of each reader's rectangle
     _crops: dict[Rect, Image] = field(default_factory=dict)
@@ -45,7 +46,7 @@ class Moment:
 
 
 class History:
-    """When it is full, the older half is thinned out, so that it always reaches back to the start."""
+    """When it is full it is thinned out, so that it always reaches back to the start."""
 
     def __init__(self) -> None:
         self.moments: list[Moment] = []  # replaced, never changed, so any thread may read it
@@ -63,17 +64,18 @@ class History:
             while len(moments) > 4 and (
                 len(moments) > MOST_MOMENTS or sum(len(moment.packed) for moment in moments) > MOST_BYTES
             ):
-                half = len(moments) // 2
-                moments = moments[:half:2] + moments[half:]
+                moments = _thinned(moments)
             self.moments = moments
             return moments[-1]
 
-    def get(self, moment_id: int) -> Moment:
+    def get(self, moment_id: int, pin: bool = True) -> Moment:
         with self._lock:
-            moment = self._pinned.pop(moment_id, None) or next((m for m in self.moments if m.id == moment_id), None)
+            moment = self._pinned.get(moment_id) or next((m for m in self.moments if m.id == moment_id), None)
             if moment is None:
                 raise UserError("That picture is no longer kept. Go back to the live game and try again.")
-            self._pinned[moment_id] = moment
+            if pin:
+                self._pinned.pop(moment_id, None)
+                self._pinned[moment_id] = moment
             if len(self._pinned) > _MOST_PINNED:
                 del self._pinned[next(iter(self._pinned))]
             return moment
@@ -81,3 +83,17 @@ class History:
     def clear(self) -> None:
         with self._lock:
             self.moments, self._pinned = [], {}
+
+
+def _thinned(moments: list[Moment]) -> list[Moment]:
+    """Marked screens and repeats of a score go first: an idle game would push out the play while a person labels."""
+    older = moments[: len(moments) // 2]
+    repeats = {later for earlier, later in itertools.pairwise(older) if _reads_alike(earlier, later)}
+    spare = [moment for moment in moments if not moment.in_play or moment in repeats]
+    dropped = set((spare if len(spare) > len(moments) / 4 else older)[1::2])
+    return [moment for moment in moments if moment not in dropped]
+
+
+def _reads_alike(one: Moment, other: Moment) -> bool:
+    first, second = ([look.tobytes() for look in moment.thumbnails.values()] for moment in (one, other))
+    return bool(first) and first == second

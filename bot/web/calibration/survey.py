@@ -27,6 +27,7 @@ class Survey:
         self._history = history
         self._skipped = skipped
         self._unlabelled = set(marks.unlabelled)
+        self._has_caught_up = False  # once is enough: a running game always has a few frames more
         self._readings: dict[tuple[str, int], float | None] = {}
         self._screens_version = hash(
             tuple(
@@ -45,7 +46,9 @@ class Survey:
         if moment.screens_version != self._screens_version:
             moment.screen = self.profile.screen_of(moment.frame) if self.profile.tables.screens else None
             moment.screens_version = self._screens_version
-        crops = dict(zip(self.places, moment.crops([rect for _, rect in self.places.values()]), strict=True))
+        moment.in_play = moment.screen is None or not self.profile.tables.screens[moment.screen].stops_play
+        places = self.places if moment.in_play else {}
+        crops = dict(zip(places, moment.crops([rect for _, rect in places.values()]), strict=True))
         moment.readings = {name: self._read(name, crop) for name, crop in crops.items()}
         moment.thumbnails = {name: thumbnail(crop) for name, crop in crops.items()}
         moment.judged = self
@@ -64,15 +67,14 @@ class Survey:
             self._judge(moment)
             if time.monotonic() > deadline:
                 return
+        self._has_caught_up = True
 
     def report(self) -> dict[str, Any]:
         moments = self._history.moments
-        judged = [moment for moment in moments if moment.judged is self]
-        screens = self.profile.tables.screens
-        in_play = [moment for moment in judged if moment.screen is None or not screens[moment.screen].stops_play]
+        in_play = [moment for moment in moments if moment.judged is self and moment.in_play]
         runs = groupby(moments, key=lambda moment: moment.screen)
         return {
-            "complete": len(judged) >= len(moments) - 2,
+            "complete": self._has_caught_up,
             "timeline": [{"screen": screen, "frames": [moment.id for moment in run]} for screen, run in runs],
             "readers": {name: self._report_reader(name, in_play) for name in self.places},
         }

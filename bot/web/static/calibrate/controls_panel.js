@@ -3,9 +3,10 @@
 import { h } from "../shared/dom.js";
 import { askForBox, record } from "./stage.js";
 import { change, freeName, page } from "./store.js";
-import { button, chip, heading, hint, keysOf, numberInput, select, setting, toggle } from "./widgets.js";
+import { button, chip, heading, hint, keysOf, numberPair, select, setting, toggle } from "./widgets.js";
 
 const CLICKS = { "": "never", left: "left, at every step", right: "right, at every step", middle: "middle, at every step" };
+const GRID = [16, 12];
 const LOOK = [[0, 0], [-20, 0], [20, 0], [0, -20], [0, 20]];
 
 function keysItem(path, { keys, mode = "hold" }) {
@@ -19,12 +20,12 @@ function keysItem(path, { keys, mode = "hold" }) {
   ];
 }
 
-function pointerItem(path, { grid = [16, 12], click = "" }) {
-  const side = (index, label) => numberInput(grid[index], (count) => change([[...path, "grid"], grid.with(index, count)]), label);
+function pointerItem(path, { click = "" }) {
+  const grid = ({ values }) => values.actions[path[1]].grid ?? GRID;
   const ownHead = freeName("click", page.state.values.actions);
   const redraw = () => askForBox("Drag a box around where the pointer may go.", (rect) => change([[...path, "point"], rect]));
   return [
-    setting("Places to point at, across and down", side(0, "Columns"), " × ", side(1, "Rows")),
+    setting("Places to point at, across and down", numberPair([...path, "grid"], grid, ["Columns", "Rows"])),
     hint("For a paddle that only slides sideways, use one row."),
     setting("Click", select(CLICKS, click.toLowerCase(), (value) => change([[...path, "click"], value || null]))),
     h("div.row", {},
@@ -68,5 +69,5 @@ export default {
   boxes: ({ values }) =>
     Object.entries(values.actions ?? {})
       .filter(([, table]) => table.point)
-      .map(([name, { point, grid = [16, 12] }]) => ({ rect: point, label: name, color: "#f0abfc", grid })),
+      .map(([name, { point, grid = GRID }]) => ({ rect: point, label: name, color: "#f0abfc", grid })),
 };

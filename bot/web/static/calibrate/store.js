@@ -28,11 +28,11 @@ export const refresh = async () => accept(await json(withFrame("state")));
 
 let queue = Promise.resolve();
 
-/** Requests go one at a time, in order. Resolves to whether the server agreed. */
+/** Requests go one at a time, in order. `body` may be a function of the state by then. Resolves to whether the server agreed. */
 export function post(path, body) {
   update({ busy: page.busy + 1, error: null });
   queue = queue
-    .then(() => json(withFrame(path), body))
+    .then(() => json(withFrame(path), typeof body === "function" ? body(page.state) : body))
     .then(accept)
     .then(() => true, (error) => update({ error: explain(error) }))
     .finally(() => update({ busy: page.busy - 1 }));

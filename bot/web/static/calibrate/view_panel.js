@@ -4,7 +4,7 @@ import { byId, h } from "../shared/dom.js";
 import { bitmap } from "../shared/net.js";
 import { askForBox } from "./stage.js";
 import { change, withFrame } from "./store.js";
-import { button, hint, numberInput, setting, toggle } from "./widgets.js";
+import { button, hint, numberInput, numberPair, setting, toggle } from "./widgets.js";
 
 export async function paintView() {
   const canvas = byId("agent-view");
@@ -16,7 +16,6 @@ export async function paintView() {
 
 function panel({ view }) {
   const set = (key) => (value) => change([["view", key], value]);
-  const side = (index, label) => numberInput(view.size[index], (pixels) => set("size")(view.size.with(index, pixels)), label);
   return [
     h("h2", {}, "What the agent sees"),
     hint("Could you play from this picture? Cropping to where the action is makes small things larger."),
@@ -24,7 +23,7 @@ function panel({ view }) {
     h("div.row", {},
       button("Crop to the play area", () => askForBox("Drag a box around where the action is.", set("crop")), view.crop ? "" : "primary"),
       view.crop && button("Use the whole window", () => set("crop")(null))),
-    setting("Size in pixels", side(0, "Width"), " × ", side(1, "Height")),
+    setting("Size in pixels", numberPair(["view", "size"], (state) => state.view.size, ["Width", "Height"])),
     toggle("Colour, if friend and foe look alike in grey", view.color, set("color")),
     setting("Decisions a second", numberInput(view.rate, set("rate"))),
     toggle("Turn-based: wait for the picture to settle", view.settle, set("settle")),

@@ -1,7 +1,7 @@
 // Small parts that the panels share.
 
 import { h, number } from "../shared/dom.js";
-import { change } from "./store.js";
+import { act, change, page } from "./store.js";
 
 export const button = (label, onclick, kind = "") => h("button", { key: label, type: "button", class: kind, onclick }, label);
 
@@ -25,6 +25,13 @@ export const numberInput = (value, onchange, label) =>
     type: "number", step: "any", value, "aria-label": label,
     onchange: ({ target }) => target.value !== "" && onchange(Number(target.value)),
   });
+
+/** Two numbers that are saved as one list. `read` finds it in a state, which may be newer than the one on show. */
+export const numberPair = (path, read, labels) =>
+  h("span.pair", {}, labels.map((label, index) => [
+    index > 0 && " × ",
+    numberInput(read(page.state)[index], (value) => act("set", (state) => ({ changes: [[path, read(state).with(index, value)]] })), label),
+  ]));
 
 /** `options` maps each value to its label. */
 export const select = (options, value, onchange) =>
