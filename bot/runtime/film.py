@@ -9,7 +9,6 @@ from bot.core.spec import Action, ChoiceHead, GameSpec, Head, PointerHead
 from bot.runtime.footage import Footage
 from bot.runtime.playback import Moment
 from bot.runtime.preview import picture_of
-from bot.vision.images import resize
 
 _NARROWEST, _WIDEST = 420, 960
 _CAPTION_HEIGHT = 32
@@ -28,7 +27,7 @@ def film_picture(
     height, width = plain.shape[:2]
     scale = min(max(width, _NARROWEST), _WIDEST) / width
     size = round(width * scale), round(height * scale)
-    picture = cv2.resize(plain, size, interpolation=cv2.INTER_NEAREST) if scale >= 1 else resize(plain, size)
+    picture = np.asarray(cv2.resize(plain, size, interpolation=cv2.INTER_NEAREST if scale >= 1 else cv2.INTER_AREA))
     table = footage.profile.tables.view if footage.profile else None
     view = Rect(*(int(value * scale) for value in table.crop)) if table and table.crop else Rect(0, 0, *size)
     if attention is not None:

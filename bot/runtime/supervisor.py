@@ -102,9 +102,9 @@ class Supervisor:
     def _brief_learner(self) -> None:
         """It starts at once, to load torch, but the network's shape may depend on the window's size."""
         if self._learner and self._spec and not self._learner.has_job:
-            order = {"job": self._job.model_dump(mode="json"), "spec": self._spec, "progress": self._ledger.progress()}
+            order: dict[str, Any] = {"job": self._job.model_dump(mode="json"), "spec": self._spec}
             weights = self._weights or Message("weights")
-            order = {**order, **weights.data, "game_name": self._ledger.game_name}
+            order |= {**weights.data, "game_name": self._ledger.game_name, "progress": self._ledger.progress()}
             self._learner.has_job = self._learner.send(Message("job", order, weights.blob))
 
     def _tell_learner(self, *kinds: str) -> None:

@@ -16,7 +16,8 @@ def judge(tmp_path):
     def judge(frames, extra=""):
         toy = Toy(tmp_path / str(random.random()), extra)
         (toy.folder / "own.py").write_text(
-            "def pay(before, after, frame):\n    return frame.shape[2] * ((after['score'] or 0) > (before['score'] or 0))"
+            "def pay(before, after, frame):\n"
+            "    return frame.shape[2] * ((after['score'] or 0) > (before['score'] or 0))"
         )
         referee = Referee(load_profile(toy.path), SIZE)
         images = [draw(*frame) if isinstance(frame, tuple) else draw(frame) for frame in frames]
