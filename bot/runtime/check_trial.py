@@ -129,7 +129,9 @@ class Trial:
             self.score_resets += info["score"] == 0 and self._score > 2
         self._score = info["score"]
         play.unfinished_score = self._score if SCORE in self.values else self._return
-        if not self._in_episode:
+        # An unmarked logo before the title passes for play, but it shows no score.
+        is_intro = self.starts == 1 and SCORE in self.values and not self.values[SCORE]
+        if not self._in_episode and not is_intro:
             if self._episode_steps <= play.steps:  # not a game that was begun idly and finished at random
                 play.scores.append(self._return if self._score is None else self._score)
             play.unfinished_score = None

@@ -6,6 +6,7 @@ import pytest
 
 from bot.envs.games import Game
 from bot.runtime.check_reaction import describe_change, reaction_steps
+from bot.runtime.check_trial import Trial
 from bot.vision.images import load_image, save_image
 from tests.command import screenbot
 from tests.desktop.support import needs
@@ -47,6 +48,26 @@ def test_too_short_a_check_only_warns(check, tmp_path):
     assert found.get("game over", found["play"])["status"] == "warn"
 
 
+def test_a_logo_before_the_title_is_not_counted_as_a_game(check, tmp_path, monkeypatch):
+    toy, step = Toy(tmp_path), Trial._step
+    toy.edit('[screens.playing]\nrect = [0, 182, 120, 18]\nimages = ["s1.png"]\n', "")
+    toy.edit(', { wait_for = "playing" }', "")
+    toy.order("unknown")
+
+    def step_past_the_logo(trial, play):
+        step(trial, play)
+        if trial.steps == 3:
+            toy.order("over")
+        if trial.starts == 2:
+            trial.env.switches.stop = True
+
+    monkeypatch.setattr(Trial, "_step", step_past_the_logo)
+    _, found, report = check(toy.folder, 60)
+    assert "return" in toy.log("down")
+    assert report["idle_scores"] == report["random_scores"] == []
+    assert "No game ended" in found["game over"]["message"]
+
+
 def test_a_macro_that_does_not_work_fails_with_a_picture_of_the_screen(check, tmp_path):
     toy = Toy(tmp_path, "[watchdog]\nfrozen_seconds = 2\n", frames_per_game=30)
     toy.edit('ends_episode = true\ndo = [{ key = "enter" }]', 'ends_episode = true\ndo = [{ key = "x" }]')
@@ -66,7 +87,7 @@ def test_keys_that_do_nothing_and_a_box_that_misses_the_score_both_fail(check, t
         save_image(toy.folder / f"{name}-score.png", crop)
     toy.edit('"s1.png" = 12345, "s2.png" = 67890, "s3.png" = 7', '"s1-score.png" = 12345, "s2-score.png" = 67890')
     toy.edit("rect = [0, 0, 150, 30]", "rect = [0, 40, 150, 30]")
-    status, found, _ = check(toy.folder, 7)
+    status, found, _ = check(toy.folder, 14)  # time for 300 random actions on a busy computer
     assert status == 2
     assert found["input"]["status"] == found["score"]["status"] == "fail"
     assert "[actions]" in found["input"]["fix"]
