@@ -21,7 +21,7 @@ _VECTOR_NETWORK = {"hidden": (64, 64), "critic": "separate", "gamma": 0.99, "gae
 _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {"rollout_steps": 256, "learning_rate": 5e-4, "entropy_weight": 0.003},
     "a2c": {"rollout_steps": 32, "epochs": 8, "batch_size": 256, "entropy_weight": 0.003, "critic_learning_rate": 3e-3},
-    "dqn": {"batch_size": 128, "steps_per_update": 4, "learning_rate": 5e-4, "n_step": 10, "epsilon_end": 0.02},
+    "dqn": {"batch_size": 128, "steps_per_update": 4, "learning_rate": 2e-4, "n_step": 10, "epsilon_end": 0.02},
     "clone": {"learning_rate": 1e-3, "batch_size": 64},
 }
 _CONTINUOUS_DEFAULTS = {"entropy_weight": 0}

@@ -27,7 +27,8 @@ def film_picture(
     height, width = plain.shape[:2]
     scale = min(max(width, _NARROWEST), _WIDEST) / width
     size = round(width * scale), round(height * scale)
-    picture = np.asarray(cv2.resize(plain, size, interpolation=cv2.INTER_NEAREST if scale >= 1 else cv2.INTER_AREA))
+    method = cv2.INTER_NEAREST if scale >= 1 else cv2.INTER_AREA
+    picture = np.asarray(cv2.resize(plain, size, interpolation=method), np.uint8)
     table = footage.profile.tables.view if footage.profile else None
     view = Rect(*(int(value * scale) for value in table.crop)) if table and table.crop else Rect(0, 0, *size)
     if attention is not None:
