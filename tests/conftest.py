@@ -1,10 +1,18 @@
 import os
+import sys
 
 import pytest
 
 from bot.alerts.secrets import SECRET_NAMES
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def ordinary_floats():
+    """Training flushes subnormal numbers to zero for the whole process, which Hypothesis refuses to run under."""
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_flush_denormal(False)
 
 
 @pytest.fixture(autouse=True)
