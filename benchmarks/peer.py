@@ -48,6 +48,10 @@ class Glue(gymnasium.Env):
         before, self._score = self._score, self._profile.read(frame)["score"] or self._score
         return self._view(frame), float(self._score > before)
 
+    def close(self):
+        self._capture.close()
+        del self._keyboard  # pynput disconnects only then, and the display must still be there
+
     def reset(self, *, seed=None, options=None):
         return self._frames.reset(self._look()[0]), {}
 
@@ -81,6 +85,7 @@ def timing(toy, options, settings, steps):
     with closing(Game(toy, options).open(headless=True)) as env:
         glue = Glue(env)
         PPO("CnnPolicy", glue, **SETTINGS[settings]).learn(steps)
+        glue.close()
     p50, p99 = np.percentile(glue.latencies, [50, 99]) * 1000
     result = {"latency_ms": {"p50": p50, "p99": p99}, "longest_gap_ms": max(glue.gaps) * 1000}
     return result | {"missed_ticks": glue.missed, "steps": len(glue.latencies)}

@@ -12,6 +12,7 @@ from bot.core.interfaces import Decision, Weights
 from bot.core.spec import GameSpec, Observation
 from bot.nets.distributions import Gaussians
 from bot.nets.encoders import PictureEncoder
+from bot.nets.reflex import Reflex, has_reflex
 
 PLAYING_EPSILON = 0.01  # enough to get a DQN out of a loop
 
@@ -42,6 +43,7 @@ class NetworkPolicy:
         self._rng = np.random.default_rng(seed)
         self._network = new_network(spec, settings, seed, device).requires_grad_(False)
         self._tensors = self._network.state_dict()
+        self._reflex = Reflex(self._network, spec) if device == "cpu" and has_reflex(spec, settings) else None
         self.version = 0
         if weights is not None:
             self.load(weights)
@@ -50,12 +52,10 @@ class NetworkPolicy:
         load_arrays(self._tensors, weights.arrays)
         self.version = weights.version
 
-    @torch.inference_mode()
     def act(self, observation: Observation) -> Decision:
-        scores = self._network.scores(self._batch_of_one(observation))
         if self._spec.is_continuous:
-            return self._draw_numbers(scores)
-        heads = [score[0].cpu().numpy() for score in scores]
+            return self._draw_numbers(observation)
+        heads = self._reflex.scores(observation) if self._reflex else self._scores(observation)
         if self._by_value:
             return Decision(np.array([self._best_or_random(head) for head in heads], np.int64))
         action, log_prob = [], 0.0
@@ -84,8 +84,13 @@ class NetworkPolicy:
     def _batch_of_one(self, observation: Observation) -> torch.Tensor:
         return torch.from_numpy(np.array(observation)[None]).to(self._device)
 
-    def _draw_numbers(self, scores: list[torch.Tensor]) -> Decision:
-        gaussians = self._network.distribution(scores)
+    @torch.inference_mode()
+    def _scores(self, observation: Observation) -> list[NDArray[np.float32]]:
+        return [score[0].cpu().numpy() for score in self._network.scores(self._batch_of_one(observation))]
+
+    @torch.inference_mode()
+    def _draw_numbers(self, observation: Observation) -> Decision:
+        gaussians = self._network.distribution(self._network.scores(self._batch_of_one(observation)))
         assert isinstance(gaussians, Gaussians)
         action = gaussians.mean
         if not self._greedy:

@@ -19,12 +19,14 @@ from bot.agents.trainer import Trainer
 from bot.core.interfaces import AlgorithmState, Weights
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
+from bot.nets.distributions import Gaussians
 
 CHUNK = 64  # pictures through the network at once; more would only fall out of the cache
 MAX_IMPORTANCE = 2.0
 RETURN_MEMORY = 2000  # steps over which the scale of the returns is averaged
 DEMONSTRATION_BATCH = 32
 SLOWEST_PACE = 0.25
+FREE_MEAN = 2.0  # in half-ranges from the middle
 # After a start from another model the critic learns alone, and then the policy gathers pace.
 CRITIC_WARMUP_STEPS, PACE_RAMP_STEPS = 512, 8192
 
@@ -169,6 +171,9 @@ class PolicyGradient:
         }
         loss = parts["policy_loss"] - settings.entropy_weight * parts["entropy"]
         loss = loss + settings.motion_weight * parts["motion_loss"]
+        if isinstance(distribution, Gaussians):
+            # Where the game clips, every draw does the same thing, and no reward could bring the mean back.
+            loss = loss + (output.scores[0].abs() - FREE_MEAN).relu().square().sum(1).mean()
         if settings.critic != "none":
             parts["value_loss"] = (output.value - values).square().mean()
             loss = loss + settings.value_weight * parts["value_loss"]

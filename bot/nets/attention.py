@@ -53,9 +53,9 @@ class PlaceAttention(nn.Module):
     def _queries_and_keys(self, cells: Tensor) -> tuple[Tensor, Tensor]:
         # Empty cells far outnumber the others, and would drown them without this term.
         activity = (cells.sum(2, keepdim=True).relu() + 0.1).log()
-        keys = torch.cat([cells, self.places.expand(len(cells), -1, -1), activity], 2)
+        keys = torch.cat([cells, self.places.expand(len(cells), -1, -1), activity], 2).unsqueeze(1)
         queries = F.pad(self.gains * torch.cat([self.queries, 6 * self.leanings], 1), (0, 1), value=2.0)
-        return queries.expand(len(cells), 1, -1, -1), keys[:, None]
+        return queries.expand(len(cells), 1, -1, -1), keys
 
 
 class Surroundings(nn.Module):

@@ -1,10 +1,15 @@
 """Building blocks with the initial weights that we use everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from torch import nn
 
-ACTIVATIONS: dict[str, type[nn.Module]] = {"relu": nn.ReLU, "mish": nn.Mish, "tanh": nn.Tanh}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": partial(nn.ReLU, inplace=True),
+    "mish": nn.Mish,
+    "tanh": nn.Tanh,
+}
 
 
 def linear(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:

@@ -49,20 +49,20 @@ class PointerLayer(nn.Module):
 
     def __init__(self, head: PointerHead, spec: GameSpec, encoder: PictureEncoder, inputs: int) -> None:
         super().__init__()
-        self._turns = head.rotate // 90 % 4
+        self.turns = head.rotate // 90 % 4
         self._stride = encoder.stride
         channels, height, width = encoder.channels, encoder.height, encoder.width
         # Padding lies right of and below the view, and turns with it.
         view_height, view_width = (pixels / encoder.stride for pixels in spec.frame_shape[1:])
         left = top = 0.0
-        for _ in range(self._turns):
+        for _ in range(self.turns):
             left, top = top, width - left - view_width
             height, width, view_height, view_width = width, height, view_width, view_height
         x, y, area_width, area_height = head.area
         self.across = GridAxis(head.columns, left + x * view_width, area_width * view_width, width)
         self.down = GridAxis(head.rows, top + y * view_height, area_height * view_height, height)
         self.register_buffer("places", cell_places(height, width), persistent=False)
-        self._grid = (head.rows, head.columns)
+        self.grid = (head.rows, head.columns)
         self.dense = linear(inputs, head.rows + head.columns, gain=0)
         self.readouts = nn.ModuleDict()
         if head.columns > 1:
@@ -79,14 +79,14 @@ class PointerLayer(nn.Module):
         """`shifts` is (batch, 2): the pixels by which augmentation moved each picture right and down."""
         shift_x, shift_y = (None, None) if shifts is None else self._turned(shifts / self._stride)
         across, down = self.across(shift_x), self.down(shift_y)
-        if self._turns:
-            cells = cells.rot90(self._turns, (2, 3))
+        if self.turns:
+            cells = cells.rot90(self.turns, (2, 3))
         cells = cells.permute(0, 2, 3, 1)
-        by_row, by_column = (DENSE_SHARE * self.dense(features))[:, :, None].split(self._grid, 1)
+        by_row, by_column = (DENSE_SHARE * self.dense(features))[:, :, None].split(self.grid, 1)
         if "column" in self.readouts:
-            by_column = by_column + across @ _along(self.readouts["column"](cells.transpose(1, 2).flatten(2)))
+            by_column = by_column + across @ spread_votes(self.readouts["column"](cells.transpose(1, 2).flatten(2)))
         if "row" in self.readouts:
-            by_row = by_row + down @ _along(self.readouts["row"](cells.flatten(2)))
+            by_row = by_row + down @ spread_votes(self.readouts["row"](cells.flatten(2)))
         if "near" not in self.readouts:
             return (by_row + by_column.mT).flatten(1)
         return (DENSE_SHARE * (by_row + by_column.mT) + down @ self._near(features, cells) @ across.mT).flatten(1)
@@ -105,12 +105,12 @@ class PointerLayer(nn.Module):
 
     def _turned(self, shifts: Tensor) -> tuple[Tensor, Tensor]:
         x, y = shifts.unbind(1)
-        for _ in range(self._turns):
+        for _ in range(self.turns):
             x, y = y, -x
         return x, y
 
 
-def _along(votes: Tensor) -> Tensor:
+def spread_votes(votes: Tensor) -> Tensor:
     """Each line of cells votes for itself and its neighbours: (batch, lines, REACH * parts) to (batch, places, 1)."""
     lines = votes.shape[1]
     padded = F.pad(votes.unflatten(2, (REACH, -1)), (0, 0, 0, 0, REACH // 2, REACH // 2))

@@ -89,6 +89,15 @@ def test_dqn_uses_idle_time_within_a_replay_ratio():
     assert scheduled == 5 < algorithm.weights().version <= 80
 
 
+def test_a_mean_action_does_not_run_far_past_its_range():
+    env = Dial()
+    env.reward = lambda action: float(action[0])
+    settings, algorithm = agent(env, "ppo", learning_rate=0.01, gamma=0)
+    list(train(env, settings, algorithm, 2000))
+    policy = NetworkPolicy(env.game_spec, settings, algorithm.weights(), greedy=True)
+    assert 4 < policy.act(env.reset()[0]).action[0] < 10
+
+
 @pytest.mark.parametrize("algo", RULES)
 @pytest.mark.parametrize(("ending", "value"), [("terminated", 1), ("truncated", 2), (None, 2)])
 def test_values_stop_at_an_end_and_go_on_past_a_time_limit(algo, ending, value):
