@@ -120,20 +120,30 @@ def race(seed, instances, speed):
         return result | {"curve": curve_of(process.folder / "run"), "with_start_up": by_the_clock}
 
 
+def kept(name, measure, *arguments):
+    """A long run is kept as it ends, and is not repeated until its file is deleted."""
+    if not load(name):
+        save(name, measure(*arguments))
+    return load(name)[name]
+
+
+def races(count, speed):
+    return [kept(f"race-{count}-at-{speed}x-{seed}", race, seed, count, speed) for seed in SEEDS]
+
+
 def instances(quick):
-    return {
-        f"{count} at {speed}x": [race(seed, count, speed) for seed in SEEDS]
-        for count, speed in ((1, 1), (4, 1), (4, 2))
-    }
+    return {f"{count} at {speed}x": races(count, speed) for count, speed in ((1, 1), (4, 1), (4, 2))}
+
+
+def peer_race(settings, seed, limit):
+    return kept(f"race-peer-{settings}-{seed}", peer, "learning", "madbomber", 4, settings, seed, limit, TARGET)
 
 
 def learning(quick):
-    result = {"screenbot": [race(seed, 1, 4) for seed in SEEDS]}
+    result = {"screenbot": races(1, 1)}
     limit = round(10 * fmean(run["steps"] for run in result["screenbot"]))
     for settings in ("matched", "default"):
-        result[f"Peer, {settings}"] = [
-            peer("learning", "madbomber", 4, settings, seed, limit, TARGET) for seed in SEEDS
-        ]
+        result[f"Peer, {settings}"] = [peer_race(settings, seed, limit) for seed in SEEDS]
     return result
 
 

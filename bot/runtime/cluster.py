@@ -3,6 +3,7 @@
 import logging
 import os
 import queue
+import signal
 import socket
 import tempfile
 import threading
@@ -35,11 +36,14 @@ def cluster_spawner(address: str, game: Game) -> Iterator[Spawn]:
     except ImportError as error:
         raise UserError('--ray needs Ray: in screenbot\'s folder, run pip install ".[ray]".') from error
     _check_reachable(address)
+    on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except Exception as error:  # Ray has no common class for a bad token, version or address
         raise UserError(f"--ray {address}: {error}") from error
     try:
+        if threading.current_thread() is threading.main_thread() and on_terminate is not None:
+            signal.signal(signal.SIGTERM, on_terminate)  # Ray's own would exit without saving
         host = ray.remote(num_cpus=_CPUS_PER_GAME, scheduling_strategy="SPREAD")(_Host)
         yield partial(_RemoteChild, partial(host.remote, version("screenbot"), game.id, files))
     finally:

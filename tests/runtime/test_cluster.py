@@ -49,7 +49,7 @@ def scenario(stack):
     stack.callback(shutil.rmtree, scratch, ignore_errors=True)
     start_node(stack, "--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={scratch}")
     worker = psutil.Process(start_node(stack, f"--address={ADDRESS}").pid)
-    toy, folder = Toy("."), RunFolder(Path("run"))
+    toy, folder = Toy(Path.cwd()), RunFolder(Path("run"))
     train = ("train", "toy", "--ray", ADDRESS, "--instances", 2, "--set", "rollout_steps=64")
 
     with Running(*train, "--out", "refused", env={"RAY_AUTH_TOKEN": "wrong"}) as run:
@@ -57,7 +57,7 @@ def scenario(stack):
         assert toy.log("start") == []
 
     with Running(*train, "--out", "run") as run:
-        wait_until(lambda: len(toy.log("click")) == 2 and (folder.read_status() or {}).get("updates"), 240)
+        wait_until(lambda: len(toy.log("click")) == 2 and (folder.read_status() or {}).get("updates"), 120)
         assert run.named("Xvfb") == []
         on_worker = worker.children(recursive=True)
         assert [process.name() for process in on_worker].count("Xvfb") == 1
