@@ -8,6 +8,7 @@ Nothing else should be running.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,13 @@ from tests.toy import Toy
 
 SEEDS = (1, 2, 3)
 ATARI = ("Pong", "Breakout", "Boxing")
+ATARI_SETTINGS = {
+    "game.frameskip": 4,
+    "game.repeat_action_probability": 0,
+    "steps_per_update": 4,
+    "learning_rate": 5e-4,
+    "n_step": 10,
+}
 
 
 def toy_options(width, height, rate):
@@ -147,16 +155,18 @@ def learning(quick):
     return result
 
 
+def atari_run(game, seed):
+    name, settings = f"gym:ALE/{game}-v5", [f"--set={key}={value}" for key, value in ATARI_SETTINGS.items()]
+    began = sum(os.times()[2:4])
+    with started("train", name, *settings, "--algo", "dqn", "--steps", 100_000, "--seed", seed, "--json") as process:
+        model = process.folder / result_of(process)["checkpoint"]
+        cpu_seconds = sum(os.times()[2:4]) - began
+        played = screenbot("play", name, *settings[:2], "--model", model, "--seed", seed, "--episodes", 10)
+    return {"game": game, "seconds": cpu_seconds, "scores": played["scores"]}
+
+
 def atari(quick):
-    """Each run is kept as it ends, and one that is already kept is not repeated."""
-    rules = ("--set", "game.frameskip=4", "--set", "game.repeat_action_probability=0")
-    for seed, game in ((seed, game) for seed in SEEDS[:2] for game in ATARI if not load(f"atari-{game}-{seed}")):
-        name = f"gym:ALE/{game}-v5"
-        with started("train", name, *rules, "--algo", "dqn", "--steps", 100_000, "--seed", seed, "--json") as process:
-            training = result_of(process)
-            played = screenbot("play", name, "--model", process.folder / training["checkpoint"], "--episodes", 10)
-        save(f"atari-{game}-{seed}", {"game": game, "seconds": training["seconds"], "scores": played["scores"]})
-    return list(load("atari-*-*").values())
+    return [kept(f"atari-{game}-{seed}", atari_run, game, seed) for seed in SEEDS[:2] for game in ATARI]
 
 
 QUICK_PARTS = {part.__name__: part for part in (latency, ticks, updates, start_up)}

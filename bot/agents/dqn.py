@@ -1,7 +1,5 @@
 """Double DQN: dueling, n-step and augmented, with a margin loss on demonstrations (DQfD)."""
 
-import copy
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -57,7 +55,7 @@ class DoubleDQN:
         self._settings = settings
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
-        self._target = self._frozen_copy()
+        self._target = self._trainer.frozen_copy()
         self._teacher: Network | None = None
         self._replay = Replay(spec, settings.replay_steps, settings.gamma, settings.n_step)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, settings.n_step)
@@ -147,7 +145,7 @@ class DoubleDQN:
         self._trainer.updates += 1
         self._owed, self._allowed = max(0, self._owed - 1), max(0, self._allowed - 1)
         if self._trainer.updates % self._settings.target_every == 0:
-            self._target = self._frozen_copy()
+            self._target = self._trainer.frozen_copy()
         if self._trainer.updates >= TEACHER_UPDATES:
             self._teacher = None
 
@@ -165,7 +163,7 @@ class DoubleDQN:
         self._network.scale_scores(factor)
         self._network.sharpness.div_(factor)
         self._network.value.layer.bias.sub_(lead * factor)
-        self._target = self._frozen_copy()
+        self._target = self._trainer.frozen_copy()
         self._has_logits = False
 
     def _adjust_sharpness(self, scores: list[Tensor]) -> None:
@@ -178,9 +176,6 @@ class DoubleDQN:
         settings = self._settings
         progress = 1 if self._warm_start else min(1, self._steps / settings.epsilon_steps)
         return settings.epsilon_start + progress * (settings.epsilon_end - settings.epsilon_start)
-
-    def _frozen_copy(self) -> Network:
-        return copy.deepcopy(self._network).requires_grad_(False)
 
     def weights(self) -> Weights:
         self._network.epsilon.fill_(self._epsilon())
@@ -201,15 +196,13 @@ class DoubleDQN:
     def restore(self, weights: Weights, state: AlgorithmState) -> None:
         self._trainer.restore(weights, state.arrays)
         load_arrays(self._target.state_dict(), state.arrays, "target.")
-        if any(name.startswith("teacher.") for name in state.arrays):
-            self._teacher = self._frozen_copy()
-            load_arrays(self._teacher.state_dict(), state.arrays, "teacher.")
+        self._teacher = self._trainer.restored_copy(state.arrays, "teacher.")
         self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
         self._rewards.seen = state.values["rewards"]
         self._has_logits, self._has_reward_scale = state.values["has_logits"], state.values["has_reward_scale"]
 
     def start_from(self, weights: Weights, made_by: str) -> None:
         self._trainer.load(weights)
-        self._target, self._teacher = self._frozen_copy(), self._frozen_copy()
+        self._target, self._teacher = self._trainer.frozen_copy(), self._trainer.frozen_copy()
         self._warm_start = self._has_reward_scale = True
         self._has_logits = made_by != "dqn"

@@ -16,10 +16,12 @@ from bot.agents.returns import RewardRange, advantages
 from bot.agents.rollout import RecentSteps, Rollout
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
+from bot.agents.weights import to_arrays
 from bot.core.interfaces import AlgorithmState, Weights
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
 from bot.nets.distributions import Gaussians
+from bot.nets.network import Network
 
 CHUNK = 64  # pictures through the network at once; more would only fall out of the cache
 MAX_IMPORTANCE = 2.0
@@ -29,6 +31,8 @@ SLOWEST_PACE = 0.25
 FREE_MEAN = 2.0  # in half-ranges from the middle
 # After a start from another model the critic learns alone, and then the policy gathers pace.
 CRITIC_WARMUP_STEPS, PACE_RAMP_STEPS = 512, 8192
+# It is also held to that model by a loss that fades. Noisy rewards wear a skill down faster than they teach it back.
+TEACHER_WEIGHT, TEACHER_STEPS = 0.5, 40_000
 
 
 class Targets(NamedTuple):
@@ -51,6 +55,7 @@ class PolicyGradient:
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
+        self._teacher: Network | None = None
         self._rewards = RewardRange(settings.gamma)
 
     def add(self, segment: Segment) -> None:
@@ -77,6 +82,8 @@ class PolicyGradient:
         if is_new:
             self._network.normaliser.observe(frames)
         self._steps += rollout.fresh
+        if self._steps >= TEACHER_STEPS:
+            self._teacher = None
         targets, figures = self._targets(rollout)
         measured = defaultdict(list)
         for batch in self._minibatches(rollout):
@@ -150,7 +157,8 @@ class PolicyGradient:
 
     def _loss(self, rollout: Rollout, targets: Targets, steps: NDArray[np.int64]) -> tuple[Tensor, dict[str, Tensor]]:
         settings, trainer = self._settings, self._trainer
-        output = self._network(trainer.tensor(rollout.observations(rollout.rows[steps])))
+        observations = trainer.tensor(rollout.observations(rollout.rows[steps]))
+        output = self._network(observations)
         actions, index = trainer.tensor(rollout.actions[steps]), trainer.tensor(steps)
         old_log_probs, importance, gains, values, next_features = (target[index] for target in targets)
         distribution = self._network.distribution(output.scores)
@@ -174,6 +182,10 @@ class PolicyGradient:
         if isinstance(distribution, Gaussians):
             # Where the game clips, every draw does the same thing, and no reward could bring the mean back.
             loss = loss + (output.scores[0].abs() - FREE_MEAN).relu().square().sum(1).mean()
+        if self._teacher:
+            advice = self._teacher.distribution(self._teacher.scores(observations))
+            parts["teacher_loss"] = distribution.divergence_from(advice).mean()
+            loss = loss + TEACHER_WEIGHT * (1 - self._steps / TEACHER_STEPS) ** 2 * parts["teacher_loss"]
         if settings.critic != "none":
             parts["value_loss"] = (output.value - values).square().mean()
             loss = loss + settings.value_weight * parts["value_loss"]
@@ -204,13 +216,16 @@ class PolicyGradient:
 
     def state(self) -> AlgorithmState:
         values = {"steps": self._steps, "warm_start": self._warm_start, "rewards": self._rewards.seen}
-        return AlgorithmState(self._trainer.arrays(), values)
+        teacher = to_arrays(self._teacher, "teacher.") if self._teacher else {}
+        return AlgorithmState(self._trainer.arrays() | teacher, values)
 
     def restore(self, weights: Weights, state: AlgorithmState) -> None:
         self._trainer.restore(weights, state.arrays)
         self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
         self._rewards.seen = state.values["rewards"]
+        self._teacher = self._trainer.restored_copy(state.arrays, "teacher.")
 
     def start_from(self, weights: Weights, made_by: str) -> None:
         self._trainer.load_as_policy(weights)
+        self._teacher = self._trainer.frozen_copy()
         self._warm_start = True

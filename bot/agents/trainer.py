@@ -1,5 +1,7 @@
 """A network with its optimiser: the part of learning that is the same for every rule."""
 
+import copy
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ from bot.agents.weights import load_arrays, new_network, to_arrays
 from bot.core.interfaces import Arrays, Weights
 from bot.core.spec import GameSpec
 from bot.nets.auxiliary import TransitionModel
-from bot.nets.network import Output
+from bot.nets.network import Network, Output
 
 FRAMES_OBSERVED_AT_ONCE = 256
 
@@ -81,6 +83,16 @@ class Trainer:
         if all(norm.isfinite() for norm in norms):
             self._optimiser.step()
         self._optimiser.zero_grad()
+
+    def frozen_copy(self) -> Network:
+        return copy.deepcopy(self.network).requires_grad_(False)
+
+    def restored_copy(self, arrays: Arrays, prefix: str) -> Network | None:
+        if not any(name.startswith(prefix) for name in arrays):
+            return None
+        network = self.frozen_copy()
+        load_arrays(network.state_dict(), arrays, prefix)
+        return network
 
     def weights(self) -> Weights:
         return Weights(to_arrays(self.network), self.updates)

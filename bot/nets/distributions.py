@@ -21,6 +21,11 @@ class Choices:
     def entropy(self) -> Tensor:
         return -torch.stack([(logs.exp() * logs).sum(1) for logs in self.logs]).sum(0)
 
+    def divergence_from(self, other: "Choices | Gaussians") -> Tensor:
+        assert isinstance(other, Choices)
+        pairs = zip(self.logs, other.logs, strict=True)
+        return torch.stack([(theirs.exp() * (theirs - ours)).sum(1) for ours, theirs in pairs]).sum(0)
+
 
 class Gaussians:
     """Independent normal heads. Actions are never clipped here, so their densities stay true."""
@@ -35,6 +40,12 @@ class Gaussians:
 
     def entropy(self) -> Tensor:
         return (self.log_deviation + 0.5 * math.log(2 * math.pi * math.e)).sum(1)
+
+    def divergence_from(self, other: "Choices | Gaussians") -> Tensor:
+        assert isinstance(other, Gaussians)
+        widening = self.log_deviation - other.log_deviation
+        distance = (self.mean - other.mean) / self.log_deviation.exp()
+        return (widening + 0.5 * ((-2 * widening).exp() + distance**2 - 1)).sum(1)
 
 
 def argmax_logits(means: Tensor) -> Tensor:

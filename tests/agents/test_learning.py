@@ -156,6 +156,17 @@ def test_a_start_from_any_model_keeps_its_skill(skilled, made_by, algo):
     assert mean_reward(env, settings, algorithm.weights()) > 0.95
 
 
+def test_rewards_that_are_all_noise_do_not_wear_a_skill_down_even_across_a_resume(skilled):
+    env = TwoKeys()
+    env.reward = lambda action: env.np_random.normal()
+    _, first = agent(env, "ppo")
+    first.start_from(skilled["clone"], "clone")
+    settings, algorithm = agent(env, "ppo", learning_rate=0.01, entropy_weight=0.05)
+    algorithm.restore(first.weights(), first.state())
+    list(train(env, settings, algorithm, 6000))
+    assert mean_reward(TwoKeys(), settings, algorithm.weights(), greedy=False) > 0.9
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_default_agent_learns_catch(seed):
