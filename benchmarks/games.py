@@ -39,7 +39,7 @@ def baselines(game, speed):
     """A constant action may never finish a game. Its score is then the one it had when time ran out."""
     flags, games = ("--headless", "--speed", speed), GAMES[game][1]
     heads = Game(game).spec.heads
-    result = {"random": screenbot("play", game, *flags, "--policy", "random", "--episodes", games)["scores"]}
+    result = {"random": screenbot("play", game, *flags, "--policy", "random", "--episodes", max(games, 20))["scores"]}
     with tempfile.TemporaryDirectory() as folder:
         for choices in itertools.product(*(range(head.size) for head in heads if hasattr(head, "labels"))):
             if choices:

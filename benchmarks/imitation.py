@@ -15,7 +15,7 @@ from bot.envs.games import Game
 from bot.store.recording import Recording
 
 RECORDED_SECONDS = 300
-TRIAL_MINUTES = 1
+TRIAL_GAMES, EARLY_SECONDS = 3, 30
 LIVE_MINUTES = 10
 GOAL = 800
 
@@ -30,6 +30,19 @@ def stage(folder: Path, *arguments: object) -> Path:
 def scores(recording: Path) -> list[float]:
     """The score at each step."""
     return [tick.score or 0 for tick in Recording(recording).ticks() if tick.role == "step"]
+
+
+def games(recording: Path) -> list[tuple[float, float]]:
+    """Each finished game's score after its first seconds, and at its end."""
+    found, began, early = [], 0.0, 0.0
+    for tick in Recording(recording).ticks():
+        if tick.role == "start":
+            began = tick.game_seconds
+        elif tick.game_seconds - began <= EARLY_SECONDS:
+            early = tick.score or 0
+        if tick.ending:
+            found.append((early, tick.score or 0))
+    return found
 
 
 def main() -> None:
@@ -52,10 +65,9 @@ def main() -> None:
         reached = next((step for step, score in enumerate(scores(out / "training"), 1) if score >= GOAL), None)
         print(f"Live steps until a score of {GOAL}: {reached}")
         return
-    # A good player never loses at Bug Squish, so games are compared at a fixed time.
     for name, player in {"script": script, "clone": ("--model", clone), "trained": ("--model", trained)}.items():
-        trial = stage(out / f"trial-{name}", *play, *player, "--minutes", TRIAL_MINUTES, "--record")
-        print(f"Score of the {name} after {TRIAL_MINUTES} minute: {max(scores(trial)):,.0f}")
+        trial = stage(out / f"trial-{name}", *play, *player, "--episodes", TRIAL_GAMES, "--record")
+        print(f"Scores of the {name} after {EARLY_SECONDS} seconds and at the end: {games(trial)}")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ PRESETS = {
         "hidden": (256, 256), "transition_width": 256, "transition_heads": 4, "transition_weight": 0.1,
         "gamma": 0.9, "gae_lambda": 0.5, "clip": 0.2, "value_weight": 0.5, "entropy_weight": 0.01,
         "learning_rate": 5e-4, "max_gradient_norm": 0.5, "rollout_steps": 256, "reuse_steps": 512, "epochs": 10,
-        "batch_size": 64, "settle_steps": 0, "save_every_updates": 1,
+        "batch_size": 64, "settle_steps": 500, "save_every_updates": 1,
     }, game={}, offline={}),
     "spatial-dqn": Preset({
         "algo": "dqn", "replay_steps": 100_000, "batch_size": 256, "warmup_steps": 5000, "steps_per_update": 4,

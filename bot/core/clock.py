@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 _LONGEST_SLEEP = 0.05  # so that a stop is noticed at once, however slow the ticks
+_SWAY_TICKS = 64
 
 
 class Clock:
@@ -28,12 +29,17 @@ class Clock:
 
 
 class Ticker:
-    """Ticks that do not drift: one that has passed is skipped and counted, never made up for."""
+    """Ticks that do not drift: one that has passed is skipped and counted, never made up for.
+
+    They sway back and forth by one period. Locked to a game's frames, they would give every action the same lag for
+    minutes on end, and a policy would come to depend on that lag.
+    """
 
     def __init__(self, clock: Clock, rate: float) -> None:
         self.period = 1 / (rate * clock.speed)
         self._clock = clock
         self._last = clock.now()
+        self._count = 0
 
     def restart(self) -> None:
         """Count from now, after a break that was meant."""
@@ -41,7 +47,9 @@ class Ticker:
 
     def wait(self) -> int:
         """Sleep until the next tick, and return how many were missed."""
-        due = self._last + self.period
+        sway = 1 if self._count // _SWAY_TICKS % 2 else -1
+        self._count += 1
+        due = self._last + self.period * (1 + sway / _SWAY_TICKS)
         self._clock.sleep_until(due)
         missed = int((self._clock.now() - due) / self.period)
         self._last = due + missed * self.period
