@@ -84,7 +84,7 @@ def whereabouts(env):
 def timing(toy, options, settings, steps):
     with closing(Game(toy, options).open(headless=True)) as env:
         glue = Glue(env)
-        PPO("CnnPolicy", glue, **SETTINGS[settings]).learn(steps)
+        PPO("CnnPolicy", glue, **SETTINGS[settings]).learn(steps, lambda *_: len(glue.latencies) < steps)
         glue.close()
     p50, p99 = np.percentile(glue.latencies, [50, 99]) * 1000
     result = {"latency_ms": {"p50": p50, "p99": p99}, "longest_gap_ms": max(glue.gaps) * 1000}
