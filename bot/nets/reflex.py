@@ -96,7 +96,7 @@ class Reflex:
         self._background, self._gain = (
             _view(network.normaliser.get_buffer(name)[0].permute(1, 2, 0)) for name in ("background", "gain")
         )
-        first, *later = encoder.convolutions[::2]
+        first, *later = list(encoder.convolutions)[::2]
         height, width = spec.frame_shape[1:]
         self._first = _Convolution(first, height, width, 0, (-height % encoder.stride, -width % encoder.stride))
         self._later = [_Convolution(layer, encoder.height, encoder.width, 1, (1, 1)) for layer in later]
@@ -105,6 +105,7 @@ class Reflex:
         )
         self._xs, self._ys = (_view(axis - surroundings.borders) for axis in (surroundings.xs, surroundings.ys))
         self._ones = np.ones(encoder.channels, np.float32)
+        assert isinstance(norm, nn.LayerNorm)
         self._kinds, self._summary = _Linear(surroundings.kinds), _Linear(summary)
         self._norm_weight, self._norm_bias, self._norm_eps = _view(norm.weight), _view(norm.bias), norm.eps
         self._heads = [
