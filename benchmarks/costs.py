@@ -65,19 +65,19 @@ class _TimedLink:
 def update_costs(steps):
     """CPU milliseconds of learning for each step played, on four 84x84 frames, with our default epochs for both."""
     configure_torch()
-    env = Game("practice:catch").open()
+    env, env_copy = Game("practice:catch").open(), Game("practice:catch").open()
     settings = resolve_settings(env.game_spec, None, None, {"max_policy_lag": 10**6})
     link = _TimedLink(make_algorithm(env.game_spec, settings, seed=0, device="cpu"))
     actor = Actor(env, NetworkPolicy(env.game_spec, settings), 0, link, settings.segment_steps)
     while actor.steps < 2048:  # until its store of recent steps is full
         actor.step()
-    warm_up = link.seconds
-    while actor.steps < 2048 + steps:
-        actor.step()
-    peer = PPO("CnnPolicy", env, n_steps=256, n_epochs=settings.epochs, batch_size=settings.batch_size).learn(256)
+    peer = PPO("CnnPolicy", env_copy, n_steps=256, n_epochs=settings.epochs, batch_size=settings.batch_size).learn(256)
     peer.set_logger(Logger(None, []))
-    began = time.process_time()
-    for _ in range(steps // 256):
+    warm_up, theirs = link.seconds, 0.0
+    for _ in range(steps // 256):  # in turns, since a shared computer's speed drifts
+        for _ in range(256):
+            actor.step()
+        began = time.process_time()
         peer.train()
-    theirs = time.process_time() - began
+        theirs += time.process_time() - began
     return {"epochs": settings.epochs, "ours": (link.seconds - warm_up) / steps * 1000, "peer": theirs / steps * 1000}

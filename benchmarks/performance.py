@@ -102,7 +102,7 @@ def ticks(quick):
 
 
 def updates(quick):
-    return costs.update_costs(256 if quick else 1024)
+    return costs.update_costs(256 if quick else 2048)
 
 
 def start_up(quick):

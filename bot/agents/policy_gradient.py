@@ -21,7 +21,7 @@ from bot.core.interfaces import AlgorithmState, Weights
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
 from bot.nets.distributions import Gaussians
-from bot.nets.network import Network
+from bot.nets.network import Network, Output
 
 CHUNK = 64  # pictures through the network at once; more would only fall out of the cache
 MAX_IMPORTANCE = 2.0
@@ -36,7 +36,7 @@ TEACHER_WEIGHT, TEACHER_STEPS = 0.5, 40_000
 
 
 class Targets(NamedTuple):
-    """For each step of a rollout, as the network stood before the update."""
+    """For each step of a rollout, as the network stood before the update or during the one before."""
 
     log_probs: Tensor
     importance: Tensor  # the action's probability then, over its probability when it was taken
@@ -51,7 +51,7 @@ class PolicyGradient:
         self._chunk = CHUNK if spec.is_image else 64 * CHUNK
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
-        self._recent = RecentSteps(settings)
+        self._recent = RecentSteps(settings, self._network.trunk.encoder.size)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
@@ -106,15 +106,12 @@ class PolicyGradient:
     @torch.no_grad()
     def _targets(self, rollout: Rollout) -> tuple[Targets, dict[str, float]]:
         settings, network, tensor = self._settings, self._network, self._trainer.tensor
-        chunks = np.array_split(np.arange(rollout.row_count), math.ceil(rollout.row_count / self._chunk))
-        outputs = (network(tensor(rollout.observations(rows))) for rows in chunks)
-        columns = zip(*((output.value, output.encoding.features, *output.scores) for output in outputs), strict=True)
-        value, features, *scores = map(torch.cat, columns)
-        rows = rollout.rows
-        log_probs = network.distribution([score[rows] for score in scores]).log_prob(tensor(rollout.actions))
-        ratios = np.exp(np.minimum(log_probs.cpu().numpy() - rollout.log_probs, 10))
+        self._refresh_estimates(rollout)
+        rows, estimates = rollout.rows, rollout.estimates
+        log_probs = estimates["log_prob"][rows]
+        ratios = np.exp(np.minimum(log_probs - rollout.log_probs, 10))
 
-        values = network.value.to_return(value).cpu().numpy() * (settings.critic != "none")
+        values = estimates["value"] * (settings.critic != "none")
         self._rewards.add(rollout.rewards)
         values = values.clip(*self._rewards.possible_returns())
         ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
@@ -133,7 +130,23 @@ class PolicyGradient:
             gains = gains / float(network.value.scale)
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
         value_targets = network.value.from_return(tensor(returns))
-        return Targets(log_probs, importance, tensor(gains), value_targets, features[rows + 1]), figures
+        next_features = tensor(estimates["features"][rows + 1])
+        return Targets(tensor(log_probs), importance, tensor(gains), value_targets, next_features), figures
+
+    def _refresh_estimates(self, rollout: Rollout) -> None:
+        """Those from the last update's minibatches are recent enough, which saves a fifth of the work."""
+        tensor = self._trainer.tensor
+        stale = np.flatnonzero(rollout.estimates["update"] < self._trainer.updates - 1)
+        for rows in np.array_split(stale, math.ceil(len(stale) / self._chunk)):
+            output = self._network(tensor(rollout.observations(rows)))
+            log_probs = self._network.distribution(output.scores).log_prob(tensor(rollout.row_actions[rows]))
+            self._keep_estimates(rollout, rows, output, log_probs)
+
+    def _keep_estimates(self, rollout: Rollout, rows: NDArray[np.int64], output: Output, log_probs: Tensor) -> None:
+        rollout.estimates["update"][rows] = self._trainer.updates
+        values = self._network.value.to_return(output.value)
+        for name, estimate in (("value", values), ("log_prob", log_probs), ("features", output.encoding.features)):
+            rollout.estimates[name][rows] = estimate.detach().cpu().numpy()
 
     def _follow_scale(self, returns: NDArray[np.float32], fresh: int) -> None:
         head = self._network.value
@@ -164,6 +177,7 @@ class PolicyGradient:
         distribution = self._network.distribution(output.scores)
         log_probs = distribution.log_prob(actions)
         assert log_probs.shape == gains.shape == importance.shape == output.value.shape == values.shape
+        self._keep_estimates(rollout, rollout.rows[steps], output, log_probs)
 
         log_ratio = (log_probs - old_log_probs).clamp(max=10)
         ratio = log_ratio.exp()

@@ -1,6 +1,7 @@
 """The recent steps that an on-policy rule learns from."""
 
 from collections import deque
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,20 @@ from bot.core.segment import Segment
 BACKLOG = 4  # rollouts that may wait; a learner further behind skips the oldest
 
 
+@dataclass
+class HeldSegment:
+    segment: Segment
+    observations: NDArray[Any]
+    estimates: NDArray[np.void]  # what the network last made of each observation, and in which update
+
+
 class Rollout:
     """Segments laid end to end. The last `fresh` steps have not been learnt from."""
 
-    def __init__(self, segments: list[Segment], observations: list[NDArray[Any]], fresh: int) -> None:
-        self.segments = segments
+    def __init__(self, held: list[HeldSegment], fresh: int) -> None:
+        self.segments = segments = [each.segment for each in held]
         self.fresh = fresh
-        self._observations = [row for block in observations for row in block]
+        self._observations = [row for each in held for row in each.observations]
         lengths = np.array([len(segment) for segment in segments])
         self.actions = np.concatenate([segment.actions for segment in segments])
         self.actions = self.actions.astype(np.float32 if self.actions.dtype.kind == "f" else np.int64)
@@ -29,7 +37,11 @@ class Rollout:
         self.versions = np.repeat([segment.version for segment in segments], lengths)
         # A segment has one more observation than steps: step i saw `rows[i]` and led to `rows[i] + 1`.
         self.rows = np.arange(lengths.sum()) + np.repeat(np.arange(len(segments)), lengths)
-        self.row_count = len(self._observations)
+        self.row_actions = np.zeros((len(self._observations), self.actions.shape[1]), self.actions.dtype)
+        self.row_actions[self.rows] = self.actions
+        self.estimates = np.concatenate([each.estimates for each in held])
+        for each, view in zip(held, np.split(self.estimates, (lengths + 1).cumsum()[:-1]), strict=True):
+            each.estimates = view  # so that what is written here outlasts the rollout
         self.last = np.zeros(len(self), bool)
         self.last[lengths.cumsum() - 1] = True
         self.terminal = self.last & np.repeat([segment.ending == "terminated" for segment in segments], lengths)
@@ -50,9 +62,11 @@ class Rollout:
 class RecentSteps:
     """Holds what has arrived since the last update, and some older steps to learn from again."""
 
-    def __init__(self, settings: AgentSettings) -> None:
+    def __init__(self, settings: AgentSettings, features: int) -> None:
         self._settings = settings
-        self._held: deque[tuple[Segment, NDArray[Any]]] = deque()
+        self._held: deque[HeldSegment] = deque()
+        fields = [("update", "f8"), ("value", "f4"), ("log_prob", "f4"), ("features", "f4", (features,))]
+        self._no_estimate = np.array([(-np.inf, 0, 0, 0)], fields)
         self._steps = self._fresh = self._episodes = 0
         self.dropped = 0
 
@@ -60,7 +74,8 @@ class RecentSteps:
         return self._steps
 
     def add(self, segment: Segment) -> None:
-        self._held.append((segment, stack_frames(segment.frames, np.arange(len(segment) + 1), segment.stack)))
+        observations = stack_frames(segment.frames, np.arange(len(segment) + 1), segment.stack)
+        self._held.append(HeldSegment(segment, observations, self._no_estimate.repeat(len(observations))))
         self._steps += len(segment)
         self._fresh += len(segment)
         self._episodes += segment.ending is not None
@@ -76,18 +91,17 @@ class RecentSteps:
         older, chosen, steps = list(self._held), [], 0
         while steps < self._fresh:
             chosen.append(older.pop())
-            steps += len(chosen[-1][0])
+            steps += len(chosen[-1].segment)
         for index in rng.permutation(len(older)):
             if steps >= self._settings.epochs * min(self._fresh, self._settings.rollout_steps):
                 break
             chosen.append(older[index])
-            steps += len(chosen[-1][0])
-        chosen.reverse()
-        rollout = Rollout([segment for segment, _ in chosen], [block for _, block in chosen], self._fresh)
+            steps += len(chosen[-1].segment)
+        rollout = Rollout(chosen[::-1], self._fresh)
         self._fresh = self._episodes = 0
         self._keep(self._settings.reuse_steps)
         return rollout
 
     def _keep(self, steps: int) -> None:
-        while self._held and self._steps - len(self._held[0][0]) >= steps:
-            self._steps -= len(self._held.popleft()[0])
+        while self._held and self._steps - len(self._held[0].segment) >= steps:
+            self._steps -= len(self._held.popleft().segment)

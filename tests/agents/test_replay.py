@@ -42,7 +42,7 @@ def test_steps_stay_whole_as_the_ring_wraps(lengths):
 
 
 def test_a_rollout_pairs_each_action_with_what_it_saw_and_led_to():
-    recent = RecentSteps(AgentSettings())
+    recent = RecentSteps(AgentSettings(), features=1)
     for first, length in [(0, 5), (50, 1), (100, 7)]:
         recent.add(counting(first, length))
     rollout = recent.take(np.random.default_rng(0))
