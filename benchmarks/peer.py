@@ -12,8 +12,10 @@ from contextlib import closing
 import gymnasium
 import mss
 import numpy as np
+import psutil
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
 
 from benchmarks.harness import reaching
 from bot.core.spec import FrameStack
@@ -104,12 +106,36 @@ class Scored(gymnasium.Wrapper):
         return *outcome, {}
 
 
+class StopsTheGame(BaseCallback):
+    """Suspends the game during updates. On a fast clock they would cost the peer more play than on the normal one."""
+
+    def __init__(self, env, program, target):
+        super().__init__()
+        self._env, self._program, self._target = env, program, target
+
+    def _game(self):
+        return [child for child in psutil.Process().children(recursive=True) if child.name() == self._program]
+
+    def _on_step(self):
+        return not reaching(self._env.curve, self._target)
+
+    def _on_rollout_end(self):
+        for process in self._game():
+            process.suspend()
+
+    def _on_rollout_start(self):
+        for process in self._game():
+            process.resume()
+
+    _on_training_end = _on_rollout_start
+
+
 def learning(game, speed, settings, seed, steps, target):
-    """In screenbot's own environment, which also works its menus. As ever, the game runs on during updates."""
+    """In screenbot's own environment, which also works its menus."""
     rules = {f"watchdog.{rule}": False for rule in ("frozen_seconds", "no_reward_seconds", "lost_steps")}
     with Scored(Game(game, rules).open(headless=True, speed=speed)) as env:
         model = PPO("CnnPolicy", env, seed=seed, **SETTINGS[settings])
-        model.learn(steps, callback=lambda *_: not reaching(env.curve, target))
+        model.learn(steps, callback=StopsTheGame(env, game, target))
         return {"steps": model.num_timesteps, "curve": env.curve}
 
 

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from bot.agents.algorithms import make_algorithm
 from bot.agents.policy import NetworkPolicy
@@ -12,6 +13,7 @@ from bot.agents.presets import resolve_settings
 from bot.core.errors import UserError
 from bot.core.interfaces import AlgorithmState
 from bot.core.segment import Segment
+from bot.nets.network import Network
 from tests.agents.playing import demonstrate, play, train
 from tests.agents.tiny_games import Dial, Spot, TwoKeys
 
@@ -41,6 +43,24 @@ def test_with_no_lag_the_first_ratio_is_one(game):
     for _, figures in train(game(), settings, algorithm, 100):
         assert figures["first_ratio"] == pytest.approx(1, abs=1e-4)
         assert figures["policy_lag"] == 0
+
+
+def test_estimates_are_reused_from_the_last_update_only(monkeypatch):
+    estimated = []
+    forward = Network.forward
+
+    def counting(network, observations):
+        estimated[-1] += 0 if torch.is_grad_enabled() else len(observations)
+        return forward(network, observations)
+
+    monkeypatch.setattr(Network, "forward", counting)
+    _, algorithm = agent(TwoKeys(), "ppo", rollout_steps=1, epochs=4, batch_size=0)
+    for _ in range(4):
+        estimated.append(0)
+        algorithm.add(one_step())
+        algorithm.update()
+    # A new segment has two observations. No minibatch holds the last one, so that comes round every other update.
+    assert estimated == [2, 2, 3, 3]
 
 
 @pytest.mark.parametrize("algo", ["ppo", "a2c"])

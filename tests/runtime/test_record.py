@@ -119,3 +119,21 @@ def test_a_hotkey_gives_the_controls_to_the_person_and_back(display):
         assert run.wait() == 0
     [segment] = demonstrations(open_footage(Path("rec"))[0])
     assert set(segment.actions.ravel()) == {NONE, RIGHT}
+
+
+def learns_from_demonstrations(run_folder):
+    return any(b"learner/cloning_loss" in path.read_bytes() for path in Path(run_folder).rglob("events.out.*"))
+
+
+def test_steps_taken_over_in_training_are_learnt_from_then_and_with_demos(display):
+    train = ("train", *ENDLESS, "--set", "game.view.rate=30", "--algo", "a2c")
+    with Running(*train, "--out", "first", "--record", "rec", env={"DISPLAY": display}) as run:
+        Steps().take()
+        assert not learns_from_demonstrations("first")
+        send_input(display, ("tap", "f7"), ("wait", 0.3), ("press", "right"), ("wait", 1.0), ("release", "right"))
+        send_input(display, ("tap", "f7"))
+        wait_until(lambda: learns_from_demonstrations("first"), 90)
+        send_input(display, ("tap", "f9"))
+        assert run.wait() == 0
+    with Running(*train, "--out", "second", "--demos", "rec", env={"DISPLAY": display}):
+        wait_until(lambda: learns_from_demonstrations("second"), 90)
