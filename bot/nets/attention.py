@@ -2,8 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
+from bot.nets.attend import Attend, activity_of, attention_weights
 from bot.nets.layers import linear
 
 WHAT = 4  # numbers in which a head says what it sees
@@ -41,21 +41,15 @@ class PlaceAttention(nn.Module):
 
     def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
         """From (batch, cells, channels) to what each head sees, (batch, heads, channels), and its x and y."""
-        queries, keys = self._queries_and_keys(cells)
-        attended = F.scaled_dot_product_attention(queries, keys, keys, scale=1.0)[:, 0]
-        return attended[:, :, :-3], attended[:, :, -3:-1]
+        seen, where = Attend.apply(cells, *self._queries_and_leanings(), self.places)
+        return seen, where
 
     def weights(self, cells: Tensor) -> Tensor:
         """Where each head looks: (batch, heads, cells), summing to 1 over the cells."""
-        queries, keys = self._queries_and_keys(cells)
-        return (queries @ keys.mT)[:, 0].softmax(2)
+        return attention_weights(cells, *self._queries_and_leanings(), activity_of(cells))
 
-    def _queries_and_keys(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        # Empty cells far outnumber the others, and would drown them without this term.
-        activity = (cells.sum(2, keepdim=True).relu() + 0.1).log()
-        keys = torch.cat([cells, self.places.expand(len(cells), -1, -1), activity], 2).unsqueeze(1)
-        queries = F.pad(self.gains * torch.cat([self.queries, 6 * self.leanings], 1), (0, 1), value=2.0)
-        return queries.expand(len(cells), 1, -1, -1), keys
+    def _queries_and_leanings(self) -> tuple[Tensor, Tensor]:
+        return self.gains * self.queries, 6 * self.gains * self.leanings @ self.places.T
 
 
 class Surroundings(nn.Module):

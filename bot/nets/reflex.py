@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bot.core.spec import GameSpec, Observation
+from bot.nets.attend import LEAST_ACTIVITY
 from bot.nets.attention import ZONE_SHARPNESS
 from bot.nets.encoders import PictureEncoder
 from bot.nets.network import Network
@@ -130,7 +131,7 @@ class Reflex:
     def _features(self, feature_map: Floats) -> Floats:
         cells = feature_map.reshape(-1, len(self._ones))
         weights = self._gains * (self._queries @ cells.T + 6 * self._leanings @ self._places.T)
-        weights += 2 * np.log(cells @ self._ones + 0.1)
+        weights += 2 * np.log(cells @ self._ones + LEAST_ACTIVITY)
         weights -= weights.max(1, keepdims=True)
         np.exp(np.maximum(weights, -60), out=weights)  # smaller numbers would be subnormal, and slow
         weights /= weights.sum(1, keepdims=True)
