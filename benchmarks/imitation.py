@@ -50,6 +50,7 @@ def main() -> None:
     parser.add_argument("game", choices=("bugsquish", "madbomber"))
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=LIVE_MINUTES, help="of live training")
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     game, out = arguments.game, arguments.out
     play = ("play", game, "--headless")
@@ -57,8 +58,8 @@ def main() -> None:
     steps = round(RECORDED_SECONDS * Game(game).profile.tables.view.rate)
 
     recording = stage(out / "recording", *play, *script, "--steps", steps, "--record")
-    clone = stage(out / "clone", "pretrain", recording, "--seed", 1, "--out")
-    train = ("train", game, "--headless", "--init", clone, "--minutes", arguments.minutes, "--seed", 1)
+    clone = stage(out / "clone", "pretrain", recording, "--seed", arguments.seed, "--out")
+    train = ("train", game, "--headless", "--init", clone, "--minutes", arguments.minutes, "--seed", arguments.seed)
     trained = stage(out / "trained", *train, "--record", out / "training", "--out")
 
     if game == "madbomber":

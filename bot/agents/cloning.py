@@ -17,7 +17,7 @@ RETURN_STEPS = 512
 MAX_MISSING_RETURN = 0.25  # a return that its segment's end cuts shorter than this teaches the value head nothing
 FULL_PACE_UPDATES = 500  # later steps shrink, so that the weights settle whenever training stops
 WARMUP_UPDATES = 50
-MOVED_PADDLE_SHARE = 0.7
+MOVED_PADDLE_SHARE, SLOWED_SHARE = 0.7, 0.3
 PADDLE_DRAWS, FEWEST_PADDLE_FRAMES, MOST_PADDLE_FRAMES = 4096, 9, 48
 
 
@@ -53,6 +53,15 @@ class Paddle:
         return observations
 
 
+def slowed(observations: NDArray[Any], stack: int, rng: np.random.Generator) -> NDArray[Any]:
+    """Some stacks repeat their newer frames. A good player soon leaves the slow levels, so few steps show them."""
+    count = len(observations)
+    speeds = np.where(rng.random(count) < SLOWED_SHARE, rng.random(count), 1)
+    ages = (speeds[:, None] * np.arange(stack)[::-1]).astype(np.int64)
+    frames = observations.reshape(count, stack, -1)
+    return frames[np.arange(count)[:, None], stack - 1 - ages].reshape(observations.shape)
+
+
 class Cloning:
     def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
         self._spec, self._settings = spec, settings
@@ -82,7 +91,7 @@ class Cloning:
             )
 
         for paddle in self._find_paddles():
-            steps = steps._replace(observations=paddle.moved(steps, trainer.rng))
+            steps = steps._replace(observations=slowed(paddle.moved(steps, trainer.rng), self._spec.stack, trainer.rng))
         output = network.from_inputs(*trainer.augmented(steps.observations))
         distribution = network.distribution(output.scores)
         values = network.value.from_return(trainer.tensor(steps.returns))

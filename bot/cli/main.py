@@ -1,5 +1,6 @@
 """The `screenbot` command. Each command imports what it needs only when it runs, so that --help is instant."""
 
+import os
 import sys
 
 from typer import Typer
@@ -43,6 +44,7 @@ for command in (
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on our small matrices, NumPy's other threads only spin
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # a Windows code page lacks most characters

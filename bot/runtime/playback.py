@@ -1,6 +1,7 @@
 """Takes footage through the referee and the watchdog, as a live game's frames go through them."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from bot.core.errors import GameStopped, UserError
@@ -50,7 +51,7 @@ def _as_recorded(footage: Footage) -> Iterator[Verdict]:
 def _judged(footage: Footage, profile: Profile) -> Iterator[Verdict]:
     keeps_rewards = profile.folder is None and any(term.call for term in profile.tables.reward)
     last: Tick | None = None
-    for recorded in footage.ticks():
+    for recorded in _read_ahead(footage.ticks()):
         frame = profile.fit(recorded.frame, str(footage.path))
         # Where the clock goes back, another process began recording, and it knew nothing of the frames before.
         if last is None or recorded.seconds < last.seconds or frame.shape != last.frame.shape:
@@ -64,3 +65,12 @@ def _judged(footage: Footage, profile: Profile) -> Iterator[Verdict]:
         )
         stall = stalls.check(tick, referee.view_frame)
         yield tick, referee.view_frame, stall, stalls.suspect
+
+
+def _read_ahead(ticks: Iterator[Tick]) -> Iterator[Tick]:
+    """Decoding is a third of the work, and leaves the GIL free."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, ticks, None)
+        while (tick := coming.result()) is not None:
+            coming = reader.submit(next, ticks, None)
+            yield tick

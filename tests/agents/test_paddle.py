@@ -1,6 +1,6 @@
 import numpy as np
 
-from bot.agents.cloning import Paddle
+from bot.agents.cloning import Paddle, slowed
 from bot.agents.replay import Replay
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec, PointerHead
@@ -25,3 +25,12 @@ def test_the_paddle_is_moved_and_the_ball_that_it_follows_is_not():
     assert (np.sort(moved[:, PADDLE_ROW]) == [50] * 15 + [120]).all()
     assert (steps.observations[:, 0, PADDLE_ROW].argmax(1) == 4 * steps.actions[:, 0]).mean() > 0.7
     assert (moved[:, PADDLE_ROW].argmax(1) == 4 * steps.actions[:, 0]).mean() < 0.55
+
+
+def test_a_slowed_stack_keeps_its_newest_frame_its_order_and_its_colours():
+    planes = np.arange(12).reshape(1, 12, 1, 1).repeat(400, 0)  # four frames of three colours
+    frames, colours = np.divmod(slowed(planes, 4, np.random.default_rng(0)).reshape(400, 4, 3), 3)
+    assert (colours == [0, 1, 2]).all()
+    orders = [tuple(order) for order in frames[:, :, 0].tolist()]
+    assert set(orders) == {(0, 1, 2, 3), (1, 2, 3, 3), (2, 2, 3, 3), (2, 3, 3, 3), (3, 3, 3, 3)}
+    assert 240 < orders.count((0, 1, 2, 3)) < 320
