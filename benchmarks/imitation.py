@@ -1,7 +1,7 @@
 """Records a scripted player, pretrains on the recording, and trains live from the result.
 
-    python benchmarks/imitation.py bugsquish OUT
-    python benchmarks/imitation.py madbomber OUT
+    python -m benchmarks.imitation bugsquish OUT
+    python -m benchmarks.imitation madbomber OUT
 
 A stage whose folder is already in OUT is not run again. So a person's recording, put in OUT/recording, works too.
 """
