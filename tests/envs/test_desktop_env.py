@@ -96,8 +96,10 @@ def test_heads_hold_tap_point_and_click(tmp_path, display):
     (tmp_path / "game.toml").write_text(HEADS)
     with Probe(tmp_path).open(display) as probe, closing(Game(str(tmp_path)).open()) as env:
         env.reset()
-        for action in ([1, 1, 0], [2, 1, 7], [1, 0, 7]):
+        for clicks, action in enumerate(([1, 1, 0], [2, 1, 7], [1, 0, 7]), 1):
             assert env.step(np.array(action))[4]["action"].tolist() == action
+            # A click that a busy window manager holds back for a tick can merge with the next.
+            wait_until(lambda clicks=clicks: probe.strokes().count(("release", "mouse_left")) == clicks)
         assert keys_down(display) == {"w"}
         env.close()
         assert keys_down(display) == set()
