@@ -9,6 +9,7 @@ import argparse
 import itertools
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
 
@@ -35,28 +36,31 @@ def learn(game, seed, speed, keep):
         save(f"{game}-seed-{seed}", result | {"scores": scores, "curve": curve_of(process.folder / "run")})
 
 
+def constant_play(game, action, flags, games):
+    """It may never finish a game, which then counts with the score that it had after ten minutes."""
+    options = {"episode.max_steps": round(600 * Game(game).profile.tables.view.rate)}
+    options |= {"watchdog.frozen_seconds": "false", "watchdog.no_reward_seconds": "false"}
+    settings = [f"--set=game.{key}={value}" for key, value in options.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "constant.py").write_text(f"def act(frame):\n    return {action}\n")
+        policy = ("--policy", f"{folder}/constant.py:act")
+        return screenbot("play", game, *flags, *policy, *settings, "--episodes", games, "--minutes", 30)["scores"]
+
+
 def baselines(game, speed):
-    """A constant action may never finish a game. Its score is then the one it had when time ran out."""
     flags, games = ("--headless", "--speed", speed), GAMES[game][1]
     heads = Game(game).spec.heads
-    result = {"random": screenbot("play", game, *flags, "--policy", "random", "--episodes", max(games, 20))["scores"]}
-    with tempfile.TemporaryDirectory() as folder:
-        for choices in itertools.product(*(range(head.size) for head in heads if hasattr(head, "labels"))):
-            if choices:
-                action = {head.name: choice for head, choice in zip(heads, choices, strict=True)}
-                Path(folder, "constant.py").write_text(f"def act(frame):\n    return {action}\n")
-                limits = ("--episodes", games // 2, "--minutes", 3, "--set", "game.episode.max_steps=1500")
-                limits += (
-                    "--set",
-                    "game.watchdog.frozen_seconds=false",
-                    "--set",
-                    "game.watchdog.no_reward_seconds=false",
-                )
-                label = " ".join(head.labels[choice] for head, choice in zip(heads, choices, strict=True))
-                result[label] = screenbot("play", game, *flags, "--policy", f"{folder}/constant.py:act", *limits)[
-                    "scores"
-                ]
-    save(f"{game}-baselines", result)
+    by_keys = all(hasattr(head, "labels") for head in heads)
+    with ThreadPoolExecutor(4) as pool:
+        random = pool.submit(screenbot, "play", game, *flags, "--policy", "random", "--episodes", 3 * games)
+        constants = {}
+        for choices in itertools.product(*(range(head.size) for head in heads)) if by_keys else ():
+            chosen = list(zip(heads, choices, strict=True))
+            label = " ".join(head.labels[choice] for head, choice in chosen)
+            action = {head.name: choice for head, choice in chosen}
+            constants[label] = pool.submit(constant_play, game, action, flags, min(games, 10))
+    result = {label: scores.result() for label, scores in constants.items()}
+    save(f"{game}-baselines", {"random": random.result()["scores"]} | result)
 
 
 def report():
