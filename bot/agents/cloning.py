@@ -67,12 +67,14 @@ class Cloning:
         self._spec, self._settings = spec, settings
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
-        self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, RETURN_STEPS)
+        self._demonstrations = Replay(
+            self._network.input_spec, settings.demonstration_steps, settings.gamma, RETURN_STEPS
+        )
         self._paddles: list[Paddle] | None = None
 
     def add(self, segment: Segment) -> None:
         if segment.demonstration and is_usable(segment):
-            self._demonstrations.add(segment)
+            self._demonstrations.add(self._trainer.perceive(segment))
             self._paddles = None
 
     def update_due(self) -> bool:

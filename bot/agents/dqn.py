@@ -57,6 +57,7 @@ class DoubleDQN:
         self._network = self._trainer.network
         self._target = self._trainer.frozen_copy()
         self._teacher: Network | None = None
+        spec = self._network.input_spec
         self._replay = Replay(spec, settings.replay_steps, settings.gamma, settings.n_step)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, settings.n_step)
         self._rewards = RewardRange(settings.gamma)
@@ -70,6 +71,7 @@ class DoubleDQN:
     def add(self, segment: Segment) -> None:
         if not is_usable(segment):
             return
+        segment = self._trainer.perceive(segment)
         self._rewards.add(segment.rewards)
         if not self._has_reward_scale and segment.rewards.any():
             self._set_reward_scale(float(np.abs(segment.rewards[segment.rewards != 0]).mean()))

@@ -12,6 +12,8 @@ from bot.core.interfaces import Decision, Weights
 from bot.core.spec import GameSpec, Observation
 from bot.nets.distributions import Gaussians
 from bot.nets.encoders import PictureEncoder
+from bot.nets.glimpse import Glimpse
+from bot.nets.glimpse_reflex import GlimpseReflex, has_glimpse_reflex
 from bot.nets.reflex import Reflex, has_reflex
 
 PLAYING_EPSILON = 0.01  # enough to get a DQN out of a loop
@@ -43,7 +45,11 @@ class NetworkPolicy:
         self._rng = np.random.default_rng(seed)
         self._network = new_network(spec, settings, seed, device).requires_grad_(False)
         self._tensors = self._network.state_dict()
-        self._reflex = Reflex(self._network, spec) if device == "cpu" and has_reflex(spec, settings) else None
+        self._reflex: Reflex | GlimpseReflex | None = None
+        if device == "cpu" and has_reflex(spec, settings):
+            self._reflex = Reflex(self._network, spec)
+        elif device == "cpu" and has_glimpse_reflex(settings):
+            self._reflex = GlimpseReflex(self._network, spec)
         self.version = 0
         if weights is not None:
             self.load(weights)
@@ -75,6 +81,8 @@ class NetworkPolicy:
         if encoding.cells is not None and isinstance(encoder, PictureEncoder):
             weights = encoder.attention.weights(encoding.cells.flatten(2).mT)
             attention = weights[0].mean(0).view(encoder.height, encoder.width).cpu().numpy()
+        elif isinstance(self._network.normaliser, Glimpse):
+            attention = self._network.normaliser.attention(self._batch_of_one(observation))[0].cpu().numpy()
         probabilities = {}
         if not self._spec.is_continuous:
             for head, score in zip(self._spec.heads, scores, strict=True):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bot.agents.batches import is_usable
+from bot.agents.mirror import Mirror
 from bot.agents.replay import Replay
 from bot.agents.returns import RewardRange, advantages
 from bot.agents.rollout import RecentSteps, Rollout
@@ -48,10 +49,13 @@ class Targets(NamedTuple):
 class PolicyGradient:
     def __init__(self, spec: GameSpec, settings: AgentSettings, seed: int, device: str) -> None:
         self._settings = settings
-        self._chunk = CHUNK if spec.is_image else 64 * CHUNK
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
-        self._recent = RecentSteps(settings, self._network.trunk.encoder.size)
+        spec = self._network.input_spec
+        self._chunk = CHUNK if spec.is_image else 64 * CHUNK
+        mirror = Mirror(spec) if self._trainer.sight and settings.mirror else None
+        features = self._network.trunk.encoder.size if self._trainer.transition else 0
+        self._recent = RecentSteps(settings, features, mirror if mirror and mirror.swaps_anything else None)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
@@ -62,10 +66,15 @@ class PolicyGradient:
         if not is_usable(segment):
             self._recent.dropped += len(segment)
         elif segment.demonstration:
-            self._demonstrations.add(segment)
+            self._demonstrations.add(self._trainer.perceive(segment))
         elif self._trainer.updates - segment.version > self._settings.max_policy_lag:
             self._recent.dropped += len(segment)
         else:
+            sight = self._trainer.sight
+            was_lost = sight and not sight.found
+            segment = self._trainer.perceive(segment)
+            if was_lost and sight and sight.found:
+                self._recent.forget()  # those glimpses were of another place
             self._recent.add(segment)
 
     def update_due(self) -> bool:
@@ -145,7 +154,8 @@ class PolicyGradient:
     def _keep_estimates(self, rollout: Rollout, rows: NDArray[np.int64], output: Output, log_probs: Tensor) -> None:
         rollout.estimates["update"][rows] = self._trainer.updates
         values = self._network.value.to_return(output.value)
-        for name, estimate in (("value", values), ("log_prob", log_probs), ("features", output.encoding.features)):
+        features = output.encoding.features[:, : rollout.estimates["features"].shape[1]]
+        for name, estimate in (("value", values), ("log_prob", log_probs), ("features", features)):
             rollout.estimates[name][rows] = estimate.detach().cpu().numpy()
 
     def _follow_scale(self, returns: NDArray[np.float32], fresh: int) -> None:
@@ -218,7 +228,9 @@ class PolicyGradient:
         return loss.detach()
 
     def _pace(self) -> float:
-        settings = self._settings
+        settings, sight = self._settings, self._trainer.sight
+        if sight and sight.searching:
+            return 0.0
         pace = max(SLOWEST_PACE, (1 + self._steps / settings.settle_steps) ** -0.5) if settings.settle_steps else 1.0
         if self._warm_start:
             warmup = CRITIC_WARMUP_STEPS if settings.critic != "none" else 0

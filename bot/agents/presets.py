@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 from bot.agents.settings import AgentSettings, Algo
 from bot.core.errors import UserError, suggest
 from bot.core.options import parse_options
-from bot.core.spec import GameSpec
+from bot.core.spec import ChoiceHead, GameSpec
 from bot.nets.shape import NetworkShape
 
 NETWORK_SETTINGS = tuple(NetworkShape.model_fields)
@@ -24,6 +24,15 @@ _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "dqn": {"batch_size": 128, "steps_per_update": 4, "learning_rate": 2e-4, "n_step": 10, "epsilon_end": 0.02},
     "clone": {"learning_rate": 1e-3, "batch_size": 64},
 }
+_GLIMPSE_NETWORK = {"encoder": "glimpse", "hidden": (128, 128), "critic": "separate", "transition_weight": 0}
+_GLIMPSE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": {"gamma": 0.95, "reuse_steps": 16_384, "batch_size": 128, "weight_decay": 2e-4},
+    "a2c": {},
+    "dqn": {"critic": "shared", "batch_size": 128, "steps_per_update": 2},
+    "clone": {"learning_rate": 1e-3},
+}
+# Whoever sets one of these means the attention encoder.
+_ATTENTION_SETTINGS = {"channels", "strides", "attention_heads", "features", "motion_weight", "shift_pixels"}
 _CONTINUOUS_DEFAULTS = {"entropy_weight": 0}
 
 
@@ -76,6 +85,8 @@ def resolve_settings(
     values = dict(_PICTURE_DEFAULTS[algo])
     if not spec.is_image:
         values |= _VECTOR_NETWORK | _VECTOR_DEFAULTS[algo]
+    if _wants_glimpse(spec, algo, preset, overrides):
+        values |= _GLIMPSE_NETWORK | _GLIMPSE_DEFAULTS[algo]
     if spec.is_continuous:
         values |= _CONTINUOUS_DEFAULTS
     if chosen.settings.get("algo") == algo:
@@ -88,6 +99,15 @@ def resolve_settings(
 
 def preset_game_options(preset: str | None) -> dict[str, Any]:
     return dict(_find_preset(preset).game)
+
+
+def _wants_glimpse(spec: GameSpec, algo: str, preset: str | None, overrides: Mapping[str, Any]) -> bool:
+    by_keys = spec.is_image and all(isinstance(head, ChoiceHead) for head in spec.heads)
+    if "encoder" not in overrides:
+        return by_keys and algo == "ppo" and preset is None and not _ATTENTION_SETTINGS & overrides.keys()
+    if overrides["encoder"] == "glimpse" and not by_keys:
+        raise UserError("--set encoder=glimpse needs a game with pictures, and with no pointer or continuous action.")
+    return bool(overrides["encoder"] == "glimpse")
 
 
 def _find_preset(name: str | None) -> Preset:

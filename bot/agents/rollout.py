@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.batches import past_actions, stack_frames
+from bot.agents.mirror import Mirror
 from bot.agents.settings import AgentSettings
 from bot.core.segment import Segment
 
@@ -62,8 +63,8 @@ class Rollout:
 class RecentSteps:
     """Holds what has arrived since the last update, and some older steps to learn from again."""
 
-    def __init__(self, settings: AgentSettings, features: int) -> None:
-        self._settings = settings
+    def __init__(self, settings: AgentSettings, features: int, mirror: Mirror | None = None) -> None:
+        self._settings, self._mirror = settings, mirror
         self._held: deque[HeldSegment] = deque()
         fields = [("update", "f8"), ("value", "f4"), ("log_prob", "f4"), ("features", "f4", (features,))]
         self._no_estimate = np.array([(-np.inf, 0, 0, 0)], fields)
@@ -74,14 +75,17 @@ class RecentSteps:
         return self._steps
 
     def add(self, segment: Segment) -> None:
-        observations = stack_frames(segment.frames, np.arange(len(segment) + 1), segment.stack)
-        self._held.append(HeldSegment(segment, observations, self._no_estimate.repeat(len(observations))))
+        self._held.append(self._hold(segment))
         self._steps += len(segment)
         self._fresh += len(segment)
         self._episodes += segment.ending is not None
         self._keep(max(self._settings.reuse_steps, min(self._fresh, BACKLOG * self._settings.rollout_steps)))
         self.dropped += max(0, self._fresh - self._steps)
         self._fresh = min(self._fresh, self._steps)
+
+    def forget(self) -> None:
+        self._held.clear()
+        self._steps = self._fresh = 0
 
     def ready(self) -> bool:
         return self._fresh >= self._settings.rollout_steps or 0 < self._settings.rollout_episodes <= self._episodes
@@ -95,12 +99,21 @@ class RecentSteps:
         for index in rng.permutation(len(older)):
             if steps >= self._settings.epochs * min(self._fresh, self._settings.rollout_steps):
                 break
-            chosen.append(older[index])
+            chosen.append(self._mirrored_by_chance(older[index], rng))
             steps += len(chosen[-1].segment)
         rollout = Rollout(chosen[::-1], self._fresh)
         self._fresh = self._episodes = 0
         self._keep(self._settings.reuse_steps)
         return rollout
+
+    def _hold(self, segment: Segment) -> HeldSegment:
+        observations = segment.frames
+        if segment.stack > 1 or observations.ndim > 2:
+            observations = stack_frames(segment.frames, np.arange(len(segment) + 1), segment.stack)
+        return HeldSegment(segment, observations, self._no_estimate.repeat(len(observations)))
+
+    def _mirrored_by_chance(self, held: HeldSegment, rng: np.random.Generator) -> HeldSegment:
+        return self._hold(self._mirror(held.segment)) if self._mirror and rng.random() < 0.5 else held
 
     def _keep(self, steps: int) -> None:
         while self._held and self._steps - len(self._held[0].segment) >= steps:

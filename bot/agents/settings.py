@@ -16,6 +16,7 @@ class AgentSettings(NetworkShape):
     gamma: float = Field(0.9, ge=0, le=1, description="Discount per step")
     learning_rate: float = Field(1e-3, gt=0, le=1, description="Adam's step size")
     critic_learning_rate: float = Field(0, ge=0, le=1, description="For the critic's own layers; 0 is learning_rate")
+    weight_decay: float = Field(0, ge=0, le=1, description="Pull of the weights towards 0, against fitting noise")
     max_gradient_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down to this")
     batch_size: int = Field(64, ge=0, le=8192, description="Steps in a minibatch; 0 is the whole rollout")
     motion_weight: float = Field(1, ge=0, description="Weight of guessing the last keys, which finds the player")
@@ -29,6 +30,7 @@ class AgentSettings(NetworkShape):
         0, ge=0, le=1000, description="PPO, A2C: update after this many episodes, if sooner; 0 is off"
     )
     reuse_steps: int = Field(1024, ge=0, le=16_384, description="PPO, A2C: recent steps that are learnt from again")
+    mirror: bool = Field(True, description="PPO, A2C: also learn from older glimpses with left and right swapped")
     epochs: int = Field(8, ge=1, le=100, description="PPO, A2C: how often each step is learnt from, on average")
     settle_steps: int = Field(
         3000, ge=0, description="PPO, A2C: the policy's rate halves by 3 times this, and ends at a quarter; 0 is off"

@@ -10,10 +10,13 @@ from torch.nn import functional as F
 
 from bot.agents.replay import Replay
 from bot.agents.settings import AgentSettings
+from bot.agents.sight import Sight
 from bot.agents.weights import load_arrays, new_network, to_arrays
 from bot.core.interfaces import Arrays, Weights
+from bot.core.segment import Segment
 from bot.core.spec import GameSpec
 from bot.nets.auxiliary import TransitionModel
+from bot.nets.glimpse import Glimpse
 from bot.nets.network import Network, Output
 
 FRAMES_OBSERVED_AT_ONCE = 256
@@ -26,7 +29,10 @@ class Trainer:
         self.rng = np.random.default_rng(seed)
         self._settings = settings
         self._device = device
-        self._parameters = dict(self.network.named_parameters())
+        normaliser = self.network.normaliser
+        self.sight = Sight(normaliser, spec, self.rng, device) if isinstance(normaliser, Glimpse) else None
+        named = self.network.named_parameters()
+        self._parameters = {name: each for name, each in named if not name.startswith("normaliser.")}
         self.transition = None
         if settings.transition_weight and settings.algo in ("ppo", "a2c"):
             with torch.random.fork_rng(devices=[]):
@@ -37,8 +43,16 @@ class Trainer:
         self._critic = self.network.critic_parameters()
         self._actor = [each for each in self._parameters.values() if not any(each is other for other in self._critic)]
         self._optimiser = torch.optim.Adam(
-            [{"params": self._actor}, {"params": self._critic}], betas=(0.9, 0.99), eps=1e-6, fused=device != "mps"
+            [{"params": self._actor}, {"params": self._critic}],
+            betas=(0.9, 0.99),
+            eps=1e-6,
+            weight_decay=settings.weight_decay,
+            fused=device != "mps",
         )
+
+    def perceive(self, segment: Segment) -> Segment:
+        """The segment as it is best kept: with frames of the network's `input_spec`."""
+        return self.sight.perceive(segment) if self.sight else segment
 
     def tensor(self, array: NDArray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
@@ -67,6 +81,8 @@ class Trainer:
         return torch.stack(moved).permute(0, 3, 1, 2), self.tensor(shifts.astype(np.float32))
 
     def motion_loss(self, output: Output, past_actions: NDArray[np.int64]) -> Tensor:
+        if self.sight:  # it has learnt already, so this is only a figure
+            return output.value.new_tensor(self.sight.unexplained)
         if self.network.motion is None or output.encoding.player is None or not self._settings.motion_weight:
             return output.value.new_zeros(())
         return self.network.motion.loss(output.encoding.player, self.tensor(past_actions))

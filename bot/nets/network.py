@@ -9,6 +9,7 @@ from bot.core.spec import ContinuousHead, GameSpec, PointerHead
 from bot.nets.auxiliary import MotionModel
 from bot.nets.distributions import Choices, Gaussians, argmax_logits
 from bot.nets.encoders import Encoding, PictureEncoder, Trunk
+from bot.nets.glimpse import Glimpse, glimpse_size
 from bot.nets.layers import linear
 from bot.nets.normalisers import PictureNormaliser, VectorNormaliser
 from bot.nets.pointer import PointerLayer
@@ -63,7 +64,13 @@ class Network(nn.Module):
         super().__init__()
         self._by_argmax = [shape.choice == "gaussian" and not isinstance(head, PointerHead) for head in spec.heads]
         self._continuous = spec.is_continuous
-        self.normaliser = (PictureNormaliser if spec.is_image else VectorNormaliser)(spec, shape.normalise)
+        self.normaliser: Glimpse | PictureNormaliser | VectorNormaliser
+        if shape.encoder == "glimpse":
+            self.normaliser = Glimpse(spec, shape.normalise)
+            spec = GameSpec((glimpse_size(spec),), 1, spec.heads)
+        else:
+            self.normaliser = (PictureNormaliser if spec.is_image else VectorNormaliser)(spec, shape.normalise)
+        self.input_spec = spec  # of what the trunk reads
         self.trunk = Trunk(spec, shape)
         self.critic_trunk = Trunk(spec, shape) if shape.critic == "separate" else None
         self.value = ValueHead(self.trunk.size)

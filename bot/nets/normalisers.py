@@ -13,16 +13,17 @@ FRAMES_PER_MEDIAN = 32
 class PictureNormaliser(nn.Module):
     """Takes away the background and scales what is left.
 
-    In a scrolling game the median is a blur, and this comes down to centring the picture.
+    In a scrolling game the median is a blur, and this comes down to centring the picture. With a small `pace`,
+    in levels of brightness, a player who rests for a while leaves less of a mark in the background.
     """
 
     background: Tensor
     gain: Tensor
     count: Tensor
 
-    def __init__(self, spec: GameSpec, mode: str) -> None:
+    def __init__(self, spec: GameSpec, mode: str, memory: int = BACKGROUND_MEMORY, pace: int = 255) -> None:
         super().__init__()
-        self._stack = spec.stack
+        self._stack, self._memory, self._pace = spec.stack, memory, pace
         self._learns = mode == "running"
         colours = spec.frame_shape[0]
         mean, deviation = torch.zeros(colours), torch.ones(colours)
@@ -41,11 +42,12 @@ class PictureNormaliser(nn.Module):
     def observe(self, frames: Tensor) -> None:
         if not self._learns:
             return
-        self.count.add_(len(frames)).clamp_(max=max(BACKGROUND_MEMORY, len(frames)))
+        self.count.add_(len(frames)).clamp_(max=max(self._memory, len(frames)))
         share = len(frames) / float(self.count)
         sample = frames[:: max(1, len(frames) // FRAMES_PER_MEDIAN)].float()
         median = sample.median(0).values
-        self.background.lerp_(median.repeat(self._stack, 1, 1)[None], share)
+        change = median.repeat(self._stack, 1, 1) - self.background
+        self.background.add_(change if share == 1 else share * change.clamp(-self._pace, self._pace))
         # This ratio is the typical contrast of whatever differs from the background, however small its area.
         squares = (sample - self.background[:, : len(median)]).square()
         if squares.sum() > 0:

@@ -6,69 +6,38 @@ sum. Keep this in step with the modules that it mirrors: a test compares the two
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from bot.core.spec import GameSpec, Observation
 from bot.nets.attend import LEAST_ACTIVITY
 from bot.nets.attention import ZONE_SHARPNESS
 from bot.nets.encoders import PictureEncoder
 from bot.nets.network import Network
+from bot.nets.numpy_layers import Convolution, Floats, Linear, shared
 from bot.nets.pointer import DENSE_SHARE, PointerLayer, spread_votes
 from bot.nets.shape import NetworkShape
-
-Floats = NDArray[np.float32]
 
 
 def has_reflex(spec: GameSpec, shape: NetworkShape) -> bool:
     usual = (shape.strides, shape.hidden, shape.activation, shape.choice) == ((), (), "relu", "categorical")
-    return usual and spec.is_image and not spec.is_continuous
-
-
-def _view(tensor: Tensor) -> Floats:
-    return tensor.detach().numpy()
-
-
-class _Linear:
-    def __init__(self, layer: nn.Module) -> None:
-        assert isinstance(layer, nn.Linear)
-        self._weight, self._bias = _view(layer.weight).T, None if layer.bias is None else _view(layer.bias)
-
-    def __call__(self, inputs: Floats) -> Floats:
-        return inputs @ self._weight if self._bias is None else inputs @ self._weight + self._bias
-
-
-class _Convolution:
-    """Channels last. It multiplies row by row, since BLAS would wake its threads for a whole picture."""
-
-    def __init__(self, layer: nn.Module, height: int, width: int, margin: int, end_margins: tuple[int, int]) -> None:
-        assert isinstance(layer, nn.Conv2d)
-        self._weight = _view(layer.weight.permute(0, 2, 3, 1).view(layer.out_channels, -1)).T
-        size = (margin + height + end_margins[0], margin + width + end_margins[1], layer.in_channels)
-        canvas, stride = np.zeros(size, np.float32), layer.stride[0]
-        self.inputs = canvas[margin : margin + height, margin : margin + width]
-        self._patches = sliding_window_view(canvas, (*layer.kernel_size, layer.in_channels))[::stride, ::stride]
-
-    def __call__(self) -> Floats:
-        return self._patches.reshape(*self._patches.shape[:2], -1) @ self._weight
+    return usual and shape.encoder == "attention" and spec.is_image and not spec.is_continuous
 
 
 class _Pointer:
     def __init__(self, layer: PointerLayer, height: int, width: int) -> None:
         self._turns, self._rows = layer.turns, layer.grid[0]
         height, width = (width, height) if layer.turns % 2 else (height, width)
-        self._dense = _Linear(layer.dense)
-        self._across, self._down = _view(layer.across.fixed), _view(layer.down.fixed)
+        self._dense = Linear(layer.dense)
+        self._across, self._down = shared(layer.across.fixed), shared(layer.down.fixed)
         self._lines = {}
         for name, lines, axis in (("column", width, layer.across), ("row", height, layer.down)):
             if name in layer.readouts:
                 votes = lines * len(layer.readouts[name].get_parameter("weight"))
                 spread = spread_votes(torch.eye(votes).view(votes, lines, -1))[:, :, 0] @ axis.fixed.T
-                self._lines[name] = _Linear(layer.readouts[name]), _view(spread)
-        self._near = _Convolution(layer.readouts["near"], height, width, 1, (1, 1)) if len(self._lines) == 2 else None
+                self._lines[name] = Linear(layer.readouts[name]), shared(spread)
+        self._near = Convolution(layer.readouts["near"], height, width, 1, (1, 1)) if len(self._lines) == 2 else None
         if self._near:
-            self._context, self._places = _Linear(layer.context), _view(layer.places)
+            self._context, self._places = Linear(layer.context), shared(layer.places)
 
     def __call__(self, features: Floats, cells: Floats) -> Floats:
         cells = np.rot90(cells, self._turns) if self._turns else cells
@@ -95,22 +64,22 @@ class Reflex:
         assert isinstance(encoder, PictureEncoder)
         attention, surroundings, (summary, norm, _) = encoder.attention, encoder.surroundings, encoder.summary
         self._background, self._gain = (
-            _view(network.normaliser.get_buffer(name)[0].permute(1, 2, 0)) for name in ("background", "gain")
+            shared(network.normaliser.get_buffer(name)[0].permute(1, 2, 0)) for name in ("background", "gain")
         )
         first, *later = list(encoder.convolutions)[::2]
         height, width = spec.frame_shape[1:]
-        self._first = _Convolution(first, height, width, 0, (-height % encoder.stride, -width % encoder.stride))
-        self._later = [_Convolution(layer, encoder.height, encoder.width, 1, (1, 1)) for layer in later]
+        self._first = Convolution(first, height, width, 0, (-height % encoder.stride, -width % encoder.stride))
+        self._later = [Convolution(layer, encoder.height, encoder.width, 1, (1, 1)) for layer in later]
         self._queries, self._leanings, self._gains, self._places, self._what = map(
-            _view, (attention.queries, attention.leanings, attention.gains, attention.places, encoder.what)
+            shared, (attention.queries, attention.leanings, attention.gains, attention.places, encoder.what)
         )
-        self._xs, self._ys = (_view(axis - surroundings.borders) for axis in (surroundings.xs, surroundings.ys))
+        self._xs, self._ys = (shared(axis - surroundings.borders) for axis in (surroundings.xs, surroundings.ys))
         self._ones = np.ones(encoder.channels, np.float32)
         assert isinstance(norm, nn.LayerNorm)
-        self._kinds, self._summary = _Linear(surroundings.kinds), _Linear(summary)
-        self._norm_weight, self._norm_bias, self._norm_eps = _view(norm.weight), _view(norm.bias), norm.eps
+        self._kinds, self._summary = Linear(surroundings.kinds), Linear(summary)
+        self._norm_weight, self._norm_bias, self._norm_eps = shared(norm.weight), shared(norm.bias), norm.eps
         self._heads = [
-            _Pointer(head, encoder.height, encoder.width) if isinstance(head, PointerLayer) else _Linear(head)
+            _Pointer(head, encoder.height, encoder.width) if isinstance(head, PointerLayer) else Linear(head)
             for head in network.heads
         ]
 

@@ -14,6 +14,9 @@ Stride = Annotated[int, Field(ge=1, le=4)]
 class NetworkShape(Options):
     """Checkpoints store these, so what a value builds must never change."""
 
+    encoder: Literal["attention", "glimpse"] = Field(
+        "attention", description="How a picture is read: by attention over all of it, or in zones around the player"
+    )
     channels: tuple[Channels, ...] = Field(
         (16, 16), min_length=1, max_length=6, description="Channels of each convolution"
     )

@@ -83,6 +83,8 @@ def plan_training(
         raise UserError(f'{game.profile.source} can give no reward. Add a reader named "score", or a [[reward]].')
     if game.kind in ("practice", "window") and "random_score" not in run:
         run["random_score"] = _random_score(game)
+    if flags.get("demos") and not start:
+        agent.setdefault("encoder", "attention")  # recordings teach it to see whatever the player saw
     settings = agent_settings(game.spec, algo or agent.get("algo"), preset, agent, start, resume)
     learning = {"agent": settings, "out": out or new_run(game.name), "resume": resume, "init": start if init else None}
     return _job(game, profile_run | run, flags | learning), game

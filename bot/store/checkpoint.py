@@ -17,7 +17,7 @@ from bot.store.files import write_whole
 from bot.store.formats import check_version, to_json
 
 FORMAT = "screenbot-checkpoint"
-VERSION = 1
+VERSION = 2  # its settings may name an encoder; those of version 1 mean "attention"
 
 
 @dataclass(frozen=True)

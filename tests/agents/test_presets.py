@@ -25,6 +25,14 @@ def test_overrides_beat_the_preset_which_beats_the_defaults():
     make_practice("jumper", preset_game_options("jumper-a2c"))
 
 
+def test_ppo_takes_glimpses_of_a_game_played_by_keys_unless_told_of_attention():
+    keys = Spot(pointer=False).game_spec
+    assert resolve_settings(keys, None, None, {"gamma": 0.5}).encoder == "glimpse"
+    others = [(PICTURE, None, None, {}), (keys, "dqn", None, {}), (keys, None, "trigger", {})]
+    others += [(keys, None, None, overrides) for overrides in ({"attention_heads": 4}, {"encoder": "attention"})]
+    assert {resolve_settings(*arguments).encoder for arguments in others} == {"attention"}
+
+
 def test_pretraining_builds_the_presets_network():
     live, offline = (resolve_settings(PICTURE, None, "trigger", {}, offline=offline) for offline in (False, True))
     assert offline.algo == "clone"
@@ -44,6 +52,7 @@ def test_pretraining_builds_the_presets_network():
         (PICTURE, None, None, {"gama": 1}, False, "Did you mean 'gamma'"),
         (PICTURE, None, None, {"gamma": 2}, False, "gamma.*not 2"),
         (PICTURE, None, None, {"strides": [2]}, False, "strides needs one value"),
+        (PICTURE, None, None, {"encoder": "glimpse"}, False, "no pointer"),
         (PICTURE, "dqn", None, {"batch_size": 0}, False, "batch_size must be"),
     ],
 )

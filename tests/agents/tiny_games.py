@@ -66,3 +66,36 @@ class Spot(Signals):
 
     def expert_action(self):
         return np.array([self.signal])
+
+
+class Chase(GameEnv):
+    """The keys accelerate a dim dot, which is paid for each step towards a bright one that drifts."""
+
+    def __init__(self, labels=("none", "left", "right")):
+        super().__init__(GameSpec((1, 24, 40), 2, (ChoiceHead("move", labels),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps, self.velocity = 0, 0.0
+        self.x, self.goal = self.np_random.uniform(3, 37, 2)
+        self.frame = self.draw()
+        return np.concatenate([self.frame] * 2), {}
+
+    def step(self, action):
+        before = abs(self.goal - self.x)
+        self.velocity = 0.5 * self.velocity + (0, -1, 1)[action[0]]
+        self.x = np.clip(self.x + self.velocity, 3, 37)
+        reward = before - abs(self.goal - self.x)
+        self.goal = np.clip(self.goal + self.np_random.normal(), 3, 37)
+        self.steps += 1
+        earlier, self.frame = self.frame, self.draw()
+        return np.concatenate([earlier, self.frame]), reward, self.steps == 20, False, {}
+
+    def draw(self):
+        picture = np.zeros((1, 24, 40), np.uint8)
+        for x, y, brightness in ((self.goal, 5, 255), (self.x, 17, 150)):
+            picture[0, y - 1 : y + 2] = brightness * np.clip(2 - abs(np.arange(40) + 0.5 - x), 0, 1)
+        return picture
+
+    def expert_action(self):
+        return np.array([1 + (self.goal > self.x)])

@@ -1,0 +1,161 @@
+"""Teaching a glimpse where the player is, and turning segments of pictures into segments of glimpses.
+
+The player is the thing whose moves give away which keys were pressed. No reward is needed to find it.
+"""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+from bot.core.segment import Segment
+from bot.core.spec import GameSpec
+from bot.nets.glimpse import Glimpse
+from bot.nets.locator import nearness
+
+CLIP_STEPS, CLIPS_KEPT, LESSON_STEPS = 32, 64, 100
+MOVES = 4  # in a row, from the one before an action: keys may act late, or only accelerate
+# Steps between lessons, up to each count of steps. The search is brisk, and later lessons only follow slow changes.
+BRISK_UNTIL, SEARCH_UNTIL = 2048, 8192
+BRISK_EVERY, SEARCH_EVERY, LATER_EVERY = 16, 32, 256
+MOST_LESSONS_AT_ONCE = 16
+SEARCH_RATE, LATER_RATE = 1e-2, 1e-3
+# A ridge keeps a faint share of the attention from explaining as much as all of it. At first it would hide the trace.
+LEAST_RIDGE, RIDGE_GROWTH = 1e-5, 0.15
+MEMORY = 0.9  # of the running statistics, for each lesson
+LEAST_EXPLAINED = 0.12  # choices' worth of variance, in a thing that counts as the player
+TRACE, FIRST_LOOK = 0.03, 256  # with less than a trace of that after these steps, there may be no player
+LEAST_OVERLAP = 0.33  # of the attention with that in the next frame; scenery that scrolls is spread too wide
+OBSERVED_AT_ONCE = 128
+CHUNK = 128
+
+
+class Sight:
+    def __init__(self, glimpse: Glimpse, spec: GameSpec, rng: np.random.Generator, device: str) -> None:
+        self._glimpse, self._spec, self._rng, self._device = glimpse, spec, rng, device
+        self._locator = locator = glimpse.locator
+        self._optimiser = torch.optim.Adam(locator.parameters(), betas=(0.8, 0.99), fused=device != "mps")
+        self._clips: deque[tuple[NDArray[np.uint8], NDArray[np.int64]]] = deque(maxlen=CLIPS_KEPT)
+        self._unobserved: list[NDArray[np.uint8]] = []
+        self._owed = 0.0
+        self._reach = 1.4 * locator.spread
+        self._covariance = torch.zeros(2 * MOVES, 2 * MOVES + sum(spec.sizes), device=device)
+        self._explained = self._overlap = 0.0
+
+    @property
+    def unexplained(self) -> float:
+        """The share of the actions' variance that the moves of what it follows do not explain."""
+        return 1 - self._explained
+
+    @property
+    def found(self) -> bool:
+        return bool(self._locator.found)
+
+    @property
+    def searching(self) -> bool:
+        """Whether it may well find the player soon, which would undo what a policy had learnt."""
+        return not self.found and float(self._glimpse.steps) < (BRISK_UNTIL if self._evidence > TRACE else FIRST_LOOK)
+
+    @property
+    def _evidence(self) -> float:
+        return self._explained * sum(size - 1 for size in self._spec.sizes)
+
+    def perceive(self, segment: Segment) -> Segment:
+        """Learns from the segment first."""
+        self._follow_background(segment.frames[segment.stack :])
+        for start in range(0, len(segment) - MOVES + 1, CLIP_STEPS):
+            frames = segment.frames[segment.stack - 1 + start :][: CLIP_STEPS + 1]
+            self._clips.append((frames.copy(), segment.actions[start : start + CLIP_STEPS].astype(np.int64)))
+        every, rate = self._schedule()
+        self._owed = min(self._owed + len(segment) / every, MOST_LESSONS_AT_ONCE)
+        while self._owed >= 1 and self._clips:
+            self._owed -= 1
+            self._learn(rate)
+        starts = range(0, len(segment) + 1, CHUNK)
+        runs = (self._tensor(segment.frames[start : start + CHUNK + segment.stack - 1]) for start in starts)
+        glimpses = torch.cat([self._glimpse.along(run, segment.stack) for run in runs])
+        return replace(segment, frames=glimpses.cpu().numpy())
+
+    def _tensor(self, array: NDArray) -> Tensor:
+        return torch.tensor(array, device=self._device)
+
+    def _follow_background(self, frames: NDArray[np.uint8]) -> None:
+        self._unobserved.append(frames)
+        self._glimpse.steps.add_(len(frames))
+        if sum(map(len, self._unobserved)) >= min(OBSERVED_AT_ONCE, float(self._glimpse.steps) / 2):
+            self._glimpse.frames.observe(self._tensor(np.concatenate(self._unobserved)))
+            self._unobserved.clear()
+
+    def _schedule(self) -> tuple[int, float]:
+        steps = float(self._glimpse.steps)
+        if steps <= BRISK_UNTIL:
+            return BRISK_EVERY, SEARCH_RATE
+        if steps <= SEARCH_UNTIL and not self.found:
+            return SEARCH_EVERY, SEARCH_RATE
+        return LATER_EVERY, LATER_RATE
+
+    def _learn(self, rate: float) -> None:
+        frames, actions, firsts = self._draw()
+        logits = self._locator.logits(self._glimpse.frames(frames))
+        moves, overlap = self._moves(logits.flatten(1).softmax(1).view_as(logits))
+        moves = moves[firsts[:, None] + torch.arange(MOVES, device=self._device)].flatten(1)
+        choices = torch.cat(
+            [F.one_hot(actions[:, head], size) for head, size in enumerate(self._spec.sizes)], 1
+        ).float()
+        moves, choices = moves - moves.mean(0), choices - choices.mean(0)
+        if not choices.any():
+            return
+        # The regression is fitted to earlier lessons. One fitted to this lesson would reward chance.
+        among_moves, with_choices = self._covariance.tensor_split([2 * MOVES], 1)
+        ridge = LEAST_RIDGE + RIDGE_GROWTH * max(self._explained, 0)
+        steadied = among_moves + ridge * torch.eye(2 * MOVES, device=self._device)
+        loss = (choices - moves @ torch.linalg.solve(steadied, with_choices)).square().sum() / choices.square().sum()
+        self._optimiser.zero_grad()
+        loss.backward()
+        if all(each.grad is not None and each.grad.isfinite().all() for each in self._locator.parameters()):
+            self._optimiser.param_groups[0]["lr"] = rate
+            self._optimiser.step()
+            with torch.no_grad():
+                self._covariance.lerp_(moves.T @ torch.cat([moves, choices], 1) / len(moves), 1 - MEMORY)
+                self._judge(1 - float(loss), float(overlap[firsts].mean()), logits)
+
+    def _draw(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Clips laid end to end, their actions, and for each action the frame at which its moves begin."""
+        frames: list[NDArray[np.uint8]] = []
+        actions, firsts = [], []
+        while (start := sum(map(len, frames))) < LESSON_STEPS:
+            clip_frames, clip_actions = self._clips[self._rng.integers(len(self._clips))]
+            count = len(clip_actions) - MOVES + 1
+            frames.append(clip_frames)
+            actions.append(clip_actions[1 : 1 + count])
+            firsts.append(start + np.arange(count))
+        return self._joined(frames), self._joined(actions), self._joined(firsts)
+
+    def _joined(self, arrays: list[NDArray]) -> Tensor:
+        return self._tensor(np.concatenate(arrays))
+
+    def _moves(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """How the attention moved from each frame to the next, and how much of it stayed within reach.
+
+        Only nearby cells are compared. The move of its mean would be mostly things appearing far away.
+        """
+        xs, ys = self._locator.xs, self._locator.ys
+        across, down = nearness(xs, self._reach), nearness(ys, self._reach)
+        earlier, later = weights[:-1], weights[1:]
+        blurred_later, blurred_earlier = down @ later, earlier @ across
+        overlap = (blurred_later * blurred_earlier).sum((1, 2))
+        sideways = (blurred_later * (earlier @ (across * (xs - xs[:, None])))).sum((1, 2))
+        downwards = ((down * (ys - ys[:, None])) @ later * blurred_earlier).sum((1, 2))
+        return torch.stack([sideways, downwards], 1) / (self._reach * (overlap[:, None] + 1e-3)), overlap
+
+    def _judge(self, explained: float, overlap: float, logits: Tensor) -> None:
+        self._explained += (1 - MEMORY) * (max(explained, -0.1) - self._explained)
+        self._overlap += (1 - MEMORY) * (overlap - self._overlap)
+        self._locator.usual_mass.lerp_(logits.logsumexp((1, 2)).quantile(0.7), 0.3)
+        if not self.found and self._evidence > LEAST_EXPLAINED and self._overlap > LEAST_OVERLAP:
+            self._locator.found.fill_(1)
+            self._glimpse.count.zero_()

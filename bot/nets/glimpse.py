@@ -1,0 +1,117 @@
+"""A picture as the player sees it: in zones that are small nearby and large far away.
+
+A lesson learnt from these holds wherever the player stands. They take no gradient from rewards, so a learner works them
+out once for each step, and can afford to go over many steps again.
+"""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bot.core.spec import GameSpec
+from bot.nets.locator import Locator
+from bot.nets.normalisers import PictureNormaliser
+
+ZONES_EACH_WAY, ZONE_GROWTH = 6, 1.6
+SMALLEST_ZONE = 1 / 64  # of the view's longer side
+ZONES = 2 * ZONES_EACH_WAY + 1
+BRISK_STEP = 1 / 56  # of the view's longer side; a velocity of 1
+FASTEST = 4
+FILL_GAIN, ZONE_GAIN = 3, 4
+# That something is there counts for most. Its motion and colour start fainter, and so are slower to be fitted to noise.
+FILL_SCALE, CHANGE_SCALE, COLOUR_SCALE = 0.4, 0.15, 0.06
+PLAYER_NUMBERS = 6  # x and y, their velocities, presence, and a mark that is 1 in a mirror
+MEAN_MEMORY = 8192
+BACKGROUND_MEMORY, BACKGROUND_PACE = 16_384, 64
+
+
+def glimpse_size(spec: GameSpec) -> int:
+    return (2 + spec.frame_shape[0]) * ZONES**2 + PLAYER_NUMBERS
+
+
+def mirrored(glimpses: NDArray[np.float32]) -> NDArray[np.float32]:
+    zones, player = np.split(glimpses, [-PLAYER_NUMBERS], 1)
+    zones = zones.reshape(len(glimpses), -1, ZONES)[:, :, ::-1].reshape(zones.shape)
+    return np.concatenate([zones, player * (-1, 1, -1, 1, 1, -1) + (0, 0, 0, 0, 0, 1)], 1, dtype=np.float32)
+
+
+class Glimpse(nn.Module):
+    """Stands where a normaliser would, and turns pictures into vectors."""
+
+    steps: Tensor  # that it has learnt from
+    count: Tensor
+    mean: Tensor
+    borders: Tensor  # (3, ZONES, 1): the offsets at which each zone begins, peaks and ends
+    zone_weights: Tensor
+
+    def __init__(self, spec: GameSpec, mode: str) -> None:
+        super().__init__()
+        self._colours, height, width = spec.frame_shape
+        self.side = max(height, width)
+        one_frame = GameSpec(spec.frame_shape, 1, spec.heads)
+        self.frames = PictureNormaliser(one_frame, mode, BACKGROUND_MEMORY, BACKGROUND_PACE)
+        self.locator = Locator(self._colours, height, width)
+        self.register_buffer("steps", torch.zeros(()))
+        self.register_buffer("count", torch.zeros(()))
+        self.register_buffer("mean", torch.zeros(glimpse_size(spec)))
+        peaks = (max(1, SMALLEST_ZONE * self.side) * ZONE_GROWTH ** torch.arange(ZONES_EACH_WAY)).cumsum(0)
+        peaks = torch.cat([-peaks.flip(0), torch.zeros(1), peaks])
+        far = torch.tensor([1e4 * self.side])
+        starts, ends = torch.cat([-far, peaks[:-1]]), torch.cat([peaks[1:], far])
+        widths = (ends.clamp(max=self.side) - starts.clamp(min=-self.side)).clamp(min=2) / 2
+        self.register_buffer("borders", torch.stack([starts, peaks, ends])[:, :, None], persistent=False)
+        self.register_buffer("zone_weights", widths.rsqrt()[:, None], persistent=False)
+
+    @torch.no_grad()
+    def forward(self, observations: Tensor) -> Tensor:
+        """Glimpses that were worked out before by `along` are only centred."""
+        if observations.ndim == 2:
+            return observations - self.mean
+        frames = observations.unflatten(1, (-1, self._colours))[:, -2:]
+        return self._of_pairs(self._look(frames[:, 0]), self._look(frames[:, -1])) - self.mean
+
+    @torch.no_grad()
+    def along(self, frames: Tensor, stack: int) -> Tensor:
+        """The glimpse of each observation in a run of frames."""
+        looks = self._look(frames[max(0, stack - 2) :])
+        if stack == 1:
+            return self._of_pairs(looks, looks)
+        return self._of_pairs([each[:-1] for each in looks], [each[1:] for each in looks])
+
+    def observe(self, glimpses: Tensor) -> None:
+        """Takes glimpses. `frames` keeps the statistics of the pictures."""
+        self.count.add_(len(glimpses)).clamp_(max=max(MEAN_MEMORY, len(glimpses)))
+        self.mean.lerp_(glimpses.mean(0), len(glimpses) / float(self.count))
+
+    def attention(self, observations: Tensor) -> Tensor:
+        return self.locator.weights(self.frames(observations[:, -self._colours :]))
+
+    def _look(self, frames: Tensor) -> list[Tensor]:
+        pixels = self.frames(frames)
+        places, presence = self.locator(pixels)
+        pixels = pixels.contiguous()
+        return [pixels, (FILL_GAIN * pixels.abs().amax(1, keepdim=True)).tanh(), places, presence]
+
+    def _of_pairs(self, earlier: list[Tensor], later: list[Tensor]) -> Tensor:
+        (_, earlier_fill, earlier_places, _), (pixels, fill, places, presence) = earlier, later
+        columns, rows = self._zones(places[:, 0], pixels.shape[3]), self._zones(places[:, 1], pixels.shape[2])
+        planes = torch.cat([fill, earlier_fill, pixels], 1)
+        by_column = (planes.flatten(1, 2) @ columns.mT).unflatten(1, planes.shape[1:3])
+        # Logarithmic, so that a crowd does not outshout one bullet.
+        zones = (ZONE_GAIN * rows[:, None] @ by_column).asinh().flatten(2)
+        velocity = ((places - earlier_places) / (BRISK_STEP * self.side)).clamp(-FASTEST, FASTEST)
+        parts = [
+            FILL_SCALE * zones[:, 0],
+            CHANGE_SCALE * (zones[:, 0] - zones[:, 1]),
+            COLOUR_SCALE * zones[:, 2:].flatten(1),
+        ]
+        return torch.cat([*parts, places / self.locator.middle - 1, velocity, F.pad(presence[:, None], (0, 1))], 1)
+
+    def _zones(self, centres: Tensor, pixels: int) -> Tensor:
+        """(batch, ZONES, pixels). Neighbours overlap, so a small move makes a small change."""
+        offsets = torch.arange(pixels, device=centres.device) + 0.5 - centres[:, None, None]
+        starts, peaks, ends = self.borders
+        shares = torch.minimum((offsets - starts) / (peaks - starts), (ends - offsets) / (ends - peaks))
+        return shares.relu() * self.zone_weights

@@ -1,0 +1,87 @@
+"""What `Reflex` is to the attention encoder, for the glimpse. A test compares it with the modules that it mirrors."""
+
+import math
+
+import numpy as np
+
+from bot.core.spec import GameSpec, Observation
+from bot.nets import glimpse
+from bot.nets.attend import LEAST_ACTIVITY
+from bot.nets.locator import ABSENT, QUERY_GAIN, Locator
+from bot.nets.network import Network
+from bot.nets.numpy_layers import Convolution, Floats, Linear, shared
+from bot.nets.shape import NetworkShape
+
+
+def has_glimpse_reflex(shape: NetworkShape) -> bool:
+    usual = (shape.vector_encoder, shape.activation, shape.choice) == ("dense", "relu", "categorical")
+    return usual and shape.encoder == "glimpse"
+
+
+class _Locator:
+    def __init__(self, locator: Locator, height: int, width: int) -> None:
+        margin = int(locator.convolution.padding[0])
+        self._convolution = Convolution(locator.convolution, height, width, margin, (margin, margin))
+        self._query, self._leanings = shared(locator.query), shared(locator.leanings)
+        self._found, self._usual_mass, self.middle = map(shared, (locator.found, locator.usual_mass, locator.middle))
+        self._xs, self._ys, self._near_xs, self._near_ys, self._waves_across, self._waves_down = map(
+            shared, (locator.xs, locator.ys, locator.near_xs, locator.near_ys, locator.waves_across, locator.waves_down)
+        )
+        self._ones = np.ones_like(self._query)
+
+    def __call__(self, pixels: Floats) -> tuple[Floats, float]:
+        if not self._found:
+            return self.middle, 0.0
+        for colour, plane in enumerate(pixels):
+            self._convolution.inputs[:, :, colour] = plane
+        cells = np.maximum(self._convolution(), 0)
+        activity = cells @ self._ones + LEAST_ACTIVITY
+        logits = 2 * np.log(activity) + cells @ (QUERY_GAIN * self._query) / activity
+        logits += self._waves_across @ self._leanings[0] - self._usual_mass
+        logits += (self._waves_down @ self._leanings[1])[:, None]
+        weights = np.exp(logits.clip(-40, 40))
+        masses = self._near_ys @ weights @ self._near_xs
+        row, column = divmod(int(masses.argmax()), len(self._xs))
+        down, across, mass = self._near_ys[row], self._near_xs[column], masses[row, column]
+        place = np.array([down @ weights @ (across * self._xs), (down * self._ys) @ weights @ across]) / mass
+        return place, min(0, max(ABSENT, (math.log(mass) + 1) / 2))
+
+
+class GlimpseReflex:
+    def __init__(self, network: Network, spec: GameSpec) -> None:
+        eye = network.normaliser
+        assert isinstance(eye, glimpse.Glimpse)
+        self._frame_shape, self._brisk_step = spec.frame_shape, glimpse.BRISK_STEP * eye.side
+        self._background, self._gain = shared(eye.frames.background), shared(eye.frames.gain)
+        self._locate = _Locator(eye.locator, *spec.frame_shape[1:])
+        self._borders, self._zone_weights = shared(eye.borders), shared(eye.zone_weights)
+        self._mean = shared(eye.mean)
+        self._dense = [Linear(layer) for layer in list(network.trunk.dense)[::2]]
+        self._heads = [Linear(head) for head in network.heads]
+
+    def scores(self, observation: Observation) -> list[Floats]:
+        features = self._glimpse(observation) - self._mean
+        for layer in self._dense:
+            features = np.maximum(layer(features), 0)
+        return [head(features) for head in self._heads]
+
+    def _glimpse(self, observation: Observation) -> Floats:
+        frames = observation.reshape(-1, *self._frame_shape)[-2:].astype(np.float32)
+        frames -= self._background
+        frames *= self._gain
+        (earlier_place, _), (place, presence) = self._locate(frames[0]), self._locate(frames[-1])
+        fills = np.tanh(glimpse.FILL_GAIN * np.abs(frames).max(1))
+        columns, rows = self._zones(place[0], frames.shape[3]), self._zones(place[1], frames.shape[2])
+        planes = np.concatenate([fills[-1:], fills[:1], frames[-1]])
+        zones = np.arcsinh(glimpse.ZONE_GAIN * rows @ planes @ columns.T)
+        velocity = ((place - earlier_place) / self._brisk_step).clip(-glimpse.FASTEST, glimpse.FASTEST)
+        fill, change, colour = zones[0], zones[0] - zones[1], zones[2:]
+        parts = [glimpse.FILL_SCALE * fill, glimpse.CHANGE_SCALE * change, glimpse.COLOUR_SCALE * colour]
+        player = [place / self._locate.middle - 1, velocity, [presence, 0]]
+        return np.concatenate([*parts, *player], None, dtype=np.float32)
+
+    def _zones(self, centre: float, pixels: int) -> Floats:
+        offsets = np.arange(pixels, dtype=np.float32) + (0.5 - centre)
+        starts, peaks, ends = self._borders
+        shares = np.minimum((offsets - starts) / (peaks - starts), (ends - offsets) / (ends - peaks))
+        return np.maximum(shares, 0) * self._zone_weights

@@ -1,0 +1,35 @@
+"""A stored model must act as it did when it was saved."""
+
+from pathlib import Path
+
+import pytest
+
+from bot.agents.algorithms import make_algorithm
+from bot.agents.policy import NetworkPolicy
+from bot.agents.presets import resolve_settings
+from bot.runtime.models import find_model, load_model
+from bot.runtime.plan import agent_settings
+from tests.agents.playing import mean_reward, train
+from tests.agents.tiny_games import Chase
+
+FIXTURES = Path(__file__).parents[1] / "store" / "fixtures"
+
+
+def test_a_glimpse_model_of_format_2_plays_and_resumes():
+    env = Chase()
+    checkpoint, settings = load_model(FIXTURES / "checkpoint-2.safetensors", env.game_spec)
+    insight = NetworkPolicy(env.game_spec, settings, checkpoint.weights).explain(env.reset(seed=0)[0])
+    assert insight.probabilities["move"] == pytest.approx([0.3058, 0.4118, 0.2823], abs=1e-3)
+    algorithm = make_algorithm(env.game_spec, settings, seed=0, device="cpu")
+    algorithm.restore(checkpoint.weights, checkpoint.state)
+    list(train(env, settings, algorithm, 128))
+    assert mean_reward(env, settings, algorithm.weights()) > 0.6
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_model_of_format_1_for_a_game_of_keys_keeps_the_attention_encoder(resume):
+    env, path = Chase(), FIXTURES / "checkpoint-1-keys.safetensors"
+    assert resolve_settings(env.game_spec, None, None, {}).encoder == "glimpse"
+    settings = agent_settings(env.game_spec, None, None, {}, find_model(path), resume)
+    assert (settings.encoder, settings.weight_decay, settings.reuse_steps) == ("attention", 0, 1024)
+    assert mean_reward(env, settings, load_model(path)[0].weights) > 0.5

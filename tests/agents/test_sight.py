@@ -1,0 +1,107 @@
+"""Finding the player, and learning from glimpses around it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from bot.agents.algorithms import make_algorithm
+from bot.agents.mirror import Mirror
+from bot.agents.policy import NetworkPolicy
+from bot.agents.presets import resolve_settings
+from bot.agents.trainer import Trainer
+from bot.core.interfaces import Decision
+from bot.core.segment import Segment
+from bot.core.spec import ChoiceHead, GameSpec
+from bot.nets.glimpse import glimpse_size
+from tests.agents.playing import demonstrate, mean_reward, play, train
+from tests.agents.tiny_games import Chase
+
+
+def watched(env, steps, change=lambda segment: segment):
+    rng = np.random.default_rng(0)
+    trainer = Trainer(env.game_spec, resolve_settings(env.game_spec, None, None, {}), 0, "cpu")
+    for segment in play(env, lambda _: Decision(rng.integers(3, size=1)), steps, 128):
+        trainer.perceive(change(segment))
+    return trainer
+
+
+def test_it_finds_the_dot_that_the_keys_move_and_not_the_brighter_one():
+    env = Chase()
+    trainer = watched(env, 800)
+    glimpse = trainer.network.normaliser
+    assert trainer.sight.found
+    assert not trainer.sight.searching
+    for seed in range(20):
+        observation, _ = env.reset(seed=seed)
+        place, _ = glimpse.locator(glimpse.frames(torch.tensor(observation[None, 1:])))
+        np.testing.assert_allclose(place[0].detach(), (env.x, 17.5), atol=2)
+
+
+@pytest.mark.parametrize("choices", [1, 3], ids=["one action", "actions that move nothing"])
+def test_without_a_player_it_looks_at_the_middle(choices):
+    rng = np.random.default_rng(1)
+    trainer = watched(Chase(), 800, lambda each: replace(each, actions=rng.integers(choices, size=(len(each), 1))))
+    assert not trainer.sight.found
+    assert all(np.isfinite(array).all() for array in trainer.weights().arrays.values())
+    assert trainer.network.normaliser.locator(torch.zeros(1, 1, 24, 40))[0].tolist() == [[20, 12]]
+
+
+def test_scenery_that_scrolls_is_not_taken_for_the_player():
+    env = Chase()
+    scenery = np.kron(np.random.default_rng(0).integers(2, size=(1, 12, 60)), np.full((2, 2), 255)).astype(np.uint8)
+    env.draw = lambda: scenery[:, :, round(env.x) :][:, :, :40]
+    assert not watched(env, 800).sight.found
+
+
+@pytest.mark.parametrize(("algo", "steps"), [("ppo", 2048), ("a2c", 1500), ("dqn", 1500)])
+def test_each_rule_learns_from_glimpses(algo, steps):
+    env = Chase()
+    overrides = {"encoder": "glimpse", "gamma": 0.5, "warmup_steps": 600, "epsilon_steps": 1500, "target_every": 25}
+    settings = resolve_settings(env.game_spec, algo, None, overrides)
+    algorithm = make_algorithm(env.game_spec, settings, seed=0, device="cpu")
+    list(train(env, settings, algorithm, steps))
+    expert = np.concatenate([segment.rewards for segment in demonstrate(env, 400)]).mean()
+    assert mean_reward(env, settings, algorithm.weights(), 400) > 0.7 * expert > 0.2
+
+    resumed = make_algorithm(env.game_spec, settings, seed=1, device="cpu")
+    resumed.restore(algorithm.weights(), algorithm.state())
+    list(train(env, settings, resumed, 256))
+    assert mean_reward(env, settings, resumed.weights(), 400) > 0.7 * expert
+    attention = NetworkPolicy(env.game_spec, settings, resumed.weights()).explain(env.reset()[0]).attention
+    assert attention[15:20].sum() > 0.5
+
+
+def test_a_game_that_is_not_symmetrical_is_learnt_in_spite_of_the_mirror():
+    env = Chase()
+    step = env.step
+
+    def paid_for_right(action):
+        observation, _, *rest = step(action)
+        return observation, float(action[0] == 2), *rest
+
+    env.step = paid_for_right
+    settings = resolve_settings(env.game_spec, None, None, {"gamma": 0.5})
+    algorithm = make_algorithm(env.game_spec, settings, seed=0, device="cpu")
+    list(train(env, settings, algorithm, 2048))
+    assert mean_reward(env, settings, algorithm.weights(), greedy=False) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("labels", "opposites"),
+    [
+        (("none", "left", "right"), [0, 2, 1]),
+        (("space+a", "w", "d+space"), [2, 1, 0]),
+        (("-5,0", "0,3", "5,0"), [2, 1, 0]),
+        (("left", "right", "right+up"), [0, 1, 2]),
+        (("left", "left", "right"), [0, 1, 2]),
+        (("0", "1", "2"), [0, 1, 2]),
+    ],
+)
+def test_a_mirror_swaps_choices_only_when_all_have_an_opposite(labels, opposites):
+    spec = GameSpec((1, 16, 16), 1, (ChoiceHead("move", labels),))
+    mirror, zeros = Mirror(spec), np.zeros(3, np.float32)
+    segment = Segment(np.zeros((4, glimpse_size(spec)), np.float32), np.arange(3)[:, None], zeros, zeros, 0)
+    assert mirror(segment).actions[:, 0].tolist() == opposites
+    assert mirror.swaps_anything == (opposites != [0, 1, 2])

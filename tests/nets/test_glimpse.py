@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import torch
+
+from bot.core.spec import ChoiceHead, GameSpec
+from bot.nets.glimpse import PLAYER_NUMBERS, ZONES, Glimpse, mirrored
+from bot.nets.glimpse_reflex import GlimpseReflex
+from bot.nets.network import Network
+from bot.nets.shape import NetworkShape
+
+HEADS = (ChoiceHead("move", tuple("abc")), ChoiceHead("fire", tuple("ab")))
+
+
+def following_the_brightest(stack=2):
+    glimpse = Glimpse(GameSpec((1, 40, 40), stack, HEADS), "none").requires_grad_(False)
+    glimpse.locator.convolution.weight.fill_(10)
+    glimpse.locator.found.fill_(1)
+    return glimpse
+
+
+def scene(x, y):
+    """A player that has just moved right, and something faint above it and to its left."""
+    frames = torch.zeros(1, 2, 40, 40, dtype=torch.uint8)
+    frames[0, 0, y, x - 1] = frames[0, 1, y, x] = 255
+    frames[0, :, y - 9, x - 10] = 40
+    return frames
+
+
+def test_zones_are_the_same_wherever_the_player_stands():
+    here, there = following_the_brightest()(torch.cat([scene(12, 30), scene(31, 14)]))
+    np.testing.assert_allclose(here[:-PLAYER_NUMBERS], there[:-PLAYER_NUMBERS], atol=0.01)
+    fill = here[: ZONES**2].view(ZONES, ZONES)
+    assert fill[:4, :4].sum() > 0.1 > 10 * fill[:4, -4:].sum()
+    x, y, sideways, downwards = here[-PLAYER_NUMBERS:][:4]
+    assert x < 0 < y
+    assert sideways > 1 > 100 * abs(downwards)
+
+
+def test_a_mirrored_glimpse_is_the_glimpse_of_the_mirrored_picture_with_a_mark():
+    glimpse, picture = following_the_brightest(), scene(12, 30)
+    ours, expected = mirrored(glimpse(picture).numpy()), glimpse(picture.flip(3))
+    np.testing.assert_allclose(ours[:, :-1], expected[:, :-1], atol=1e-4)
+    assert (ours[0, -1], expected[0, -1]) == (1, 0)
+
+
+@pytest.mark.parametrize("stack", [1, 2, 4])
+def test_a_run_of_frames_gives_what_each_observation_does(stack):
+    torch.manual_seed(0)
+    glimpse, frames = following_the_brightest(stack), torch.randint(256, (9, 1, 40, 40), dtype=torch.uint8)
+    one_by_one = [glimpse(frames[start : start + stack].view(1, stack, 40, 40)) for start in range(10 - stack)]
+    np.testing.assert_allclose(glimpse.along(frames, stack), torch.cat(one_by_one), atol=1e-3)
+
+
+@pytest.mark.parametrize("found", [0, 1])
+@pytest.mark.parametrize(("frame_shape", "stack"), [((1, 84, 84), 4), ((3, 61, 195), 2), ((1, 8, 8), 1)])
+def test_its_reflex_scores_as_the_network_does_even_after_new_weights(frame_shape, stack, found):
+    torch.manual_seed(0)
+    spec = GameSpec(frame_shape, stack, HEADS)
+    network = Network(spec, NetworkShape(encoder="glimpse", hidden=(16, 8))).requires_grad_(False)
+    reflex, glimpse = GlimpseReflex(network, spec), network.normaliser
+    observations = torch.randint(256, (3, *spec.observation_shape), dtype=torch.uint8)
+    glimpse.frames.observe(observations[:, : frame_shape[0]])
+    glimpse.observe(glimpse(observations))
+    glimpse.locator.found.fill_(found)
+    glimpse.locator.usual_mass.fill_(9)
+    for parameter in network.parameters():
+        parameter.add_(0.1 * torch.randn_like(parameter))
+    for observation in observations:
+        for ours, theirs in zip(reflex.scores(observation.numpy()), network.scores(observation[None]), strict=True):
+            np.testing.assert_allclose(ours, theirs[0], atol=1e-3)
