@@ -29,7 +29,8 @@ ATARI_SETTINGS = {
     "game.frameskip": 4,
     "game.repeat_action_probability": 0,
     "steps_per_update": 4,
-    "learning_rate": 5e-4,
+    "encoder": "glimpse",
+    "epsilon_end": 0.02,
     "n_step": 10,
 }
 
