@@ -62,14 +62,14 @@ class _TimedLink:
         return self._algorithm.weights() if self.seconds == 0 else None
 
 
-def update_costs(steps):
+def update_costs(steps, encoder):
     """CPU milliseconds of learning for each step played, on four 84x84 frames, with our default epochs for both."""
     configure_torch()
     env, env_copy = Game("practice:catch").open(), Game("practice:catch").open()
-    settings = resolve_settings(env.game_spec, None, None, {"max_policy_lag": 10**6})
+    settings = resolve_settings(env.game_spec, None, None, {"encoder": encoder, "max_policy_lag": 10**6})
     link = _TimedLink(make_algorithm(env.game_spec, settings, seed=0, device="cpu"))
     actor = Actor(env, NetworkPolicy(env.game_spec, settings), 0, link, settings.segment_steps)
-    while actor.steps < 2048:  # until its store of recent steps is full
+    while actor.steps < 2048:  # until it has enough older steps, and has found the player
         actor.step()
     peer = PPO("CnnPolicy", env_copy, n_steps=256, n_epochs=settings.epochs, batch_size=settings.batch_size).learn(256)
     peer.set_logger(Logger(None, []))

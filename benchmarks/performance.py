@@ -103,7 +103,7 @@ def ticks(quick):
 
 
 def updates(quick):
-    return costs.update_costs(256 if quick else 2048)
+    return {encoder: costs.update_costs(256 if quick else 2048, encoder) for encoder in ("attention", "glimpse")}
 
 
 def start_up(quick):

@@ -40,11 +40,12 @@ def ticks(result):
 
 
 def updates(result):
-    ours, peer = result["ours"], result["peer"]
-    return [
-        ["Epochs", "screenbot", "Peer", "Ours / peer", "Steps a second that one learner can take"],
-        [result["epochs"], f"{ours:.2f} ms", f"{peer:.2f} ms", f"{ours / peer:.2f}", f"{1000 / ours:.0f}"],
-    ]
+    rows = [["Encoder", "Epochs", "screenbot", "Peer", "Ours / peer", "Steps a second that one learner can take"]]
+    for encoder, each in result.items():
+        ours, peer = each["ours"], each["peer"]
+        figures = f"{ours:.2f} ms", f"{peer:.2f} ms", f"{ours / peer:.2f}", f"{1000 / ours:.0f}"
+        rows.append([f"`{encoder}`", each["epochs"], *figures])
+    return rows
 
 
 def start_up(seconds):

@@ -73,6 +73,17 @@ def test_each_rule_learns_from_glimpses(algo, steps):
     assert attention[15:20].sum() > 0.5
 
 
+def test_a_clone_learns_from_glimpses():
+    env = Chase()
+    settings = resolve_settings(env.game_spec, "clone", None, {"encoder": "glimpse"}, offline=True)
+    algorithm = make_algorithm(env.game_spec, settings, seed=0, device="cpu")
+    for segment in demonstrate(env, 1200):
+        algorithm.add(segment)
+    for _ in range(200):
+        algorithm.update()
+    assert mean_reward(env, settings, algorithm.weights()) > 0.5
+
+
 def test_a_game_that_is_not_symmetrical_is_learnt_in_spite_of_the_mirror():
     env = Chase()
     step = env.step
