@@ -77,7 +77,7 @@ class GlimpseReflex:
         velocity = ((place - earlier_place) / self._brisk_step).clip(-glimpse.FASTEST, glimpse.FASTEST)
         fill, change, colour = zones[0], zones[0] - zones[1], zones[2:]
         parts = [glimpse.FILL_SCALE * fill, glimpse.CHANGE_SCALE * change, glimpse.COLOUR_SCALE * colour]
-        player = [place / self._locate.middle - 1, velocity, [presence, 0]]
+        player = [place / self._locate.middle - 1, velocity, np.array([presence, 0])]
         return np.concatenate([*parts, *player], None, dtype=np.float32)
 
     def _zones(self, centre: float, pixels: int) -> Floats:
