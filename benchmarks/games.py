@@ -89,7 +89,7 @@ def report():
             axes.plot(when, scores, ".", color=line.get_color(), alpha=0.25)
         axes.axhline(random_score, color="grey", linestyle="--", label="random play")
         axes.set(xlabel="Minutes of game time", ylabel="Score (dots) and running mean", title=game, xlim=(0, minutes))
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, loc="upper left")
         figure.savefig(REPOSITORY / "docs" / "images" / f"{game}-curve.png", dpi=100)
     write_table("results.md", "games", rows)
 

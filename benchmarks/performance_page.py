@@ -71,9 +71,9 @@ def instances(result):
 
 
 def learning(result):
-    rows = [["", f"Steps to a mean of {TARGET}", "Stopped after", "Mean of the last ten games"]]
+    rows = [["", f"Steps to a mean of {TARGET}", "Stopped after", "Mean of the last three games"]]
     for name, runs in result.items():
-        last = ", ".join(f"{fmean(point[1] for point in run['curve'][-10:]):.0f}" for run in runs)
+        last = ", ".join(f"{fmean(point[1] for point in run['curve'][-3:]):.0f}" for run in runs)
         rows.append([name, _to_target(runs, 0, ""), f"{max(run['steps'] for run in runs):,}", last])
     return rows
 
