@@ -28,8 +28,9 @@ SEARCH_RATE, LATER_RATE = 1e-2, 1e-3
 LEAST_RIDGE, RIDGE_GROWTH = 1e-5, 0.15
 MEMORY = 0.9  # of the running statistics, for each lesson
 LEAST_EXPLAINED = 0.12  # choices' worth of variance, in a thing that counts as the player
-TRACE, FIRST_LOOK = 0.03, 256  # with less than a trace of that after these steps, there may be no player
 LEAST_OVERLAP = 0.33  # of the attention with that in the next frame; scenery that scrolls is spread too wide
+# A policy stops waiting after a first look that explains no trace, or a second that leaves the attention spread out.
+FIRST_LOOK, TRACE, SECOND_LOOK, GATHERING = 256, 0.03, 768, 0.12
 OBSERVED_AT_ONCE = 128
 CHUNK = 128
 
@@ -58,7 +59,10 @@ class Sight:
     @property
     def searching(self) -> bool:
         """Whether it may well find the player soon, which would undo what a policy had learnt."""
-        return not self.found and float(self._glimpse.steps) < (BRISK_UNTIL if self._evidence > TRACE else FIRST_LOOK)
+        patience = FIRST_LOOK
+        if self._evidence > TRACE:
+            patience = BRISK_UNTIL if self._overlap > GATHERING else SECOND_LOOK
+        return not self.found and float(self._glimpse.steps) < patience
 
     @property
     def _evidence(self) -> float:
@@ -156,6 +160,8 @@ class Sight:
         self._explained += (1 - MEMORY) * (max(explained, -0.1) - self._explained)
         self._overlap += (1 - MEMORY) * (overlap - self._overlap)
         self._locator.usual_mass.lerp_(logits.logsumexp((1, 2)).quantile(0.7), 0.3)
-        if not self.found and self._evidence > LEAST_EXPLAINED and self._overlap > LEAST_OVERLAP:
+        # Finding it later would move the zones under a trained policy.
+        in_time = not self.found and float(self._glimpse.steps) <= SEARCH_UNTIL
+        if in_time and self._evidence > LEAST_EXPLAINED and self._overlap > LEAST_OVERLAP:
             self._locator.found.fill_(1)
             self._glimpse.count.zero_()
