@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bot.agents.batches import is_usable
+from bot.agents.focus import Focus
 from bot.agents.mirror import Mirror
 from bot.agents.replay import Replay
-from bot.agents.returns import RewardRange, advantages
+from bot.agents.returns import RewardRange, advantages, discounts_for, standardised
 from bot.agents.rollout import RecentSteps, Rollout
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
@@ -22,6 +23,7 @@ from bot.core.interfaces import AlgorithmState, Weights
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
 from bot.nets.distributions import Gaussians
+from bot.nets.glimpse import Glimpse, player_is_absent
 from bot.nets.network import Network, Output
 
 CHUNK = 64  # pictures through the network at once; more would only fall out of the cache
@@ -53,9 +55,11 @@ class PolicyGradient:
         self._network = self._trainer.network
         spec = self._network.input_spec
         self._chunk = CHUNK if spec.is_image else 64 * CHUNK
-        mirror = Mirror(spec) if self._trainer.sight and settings.mirror else None
+        glimpse, mirror = self._network.normaliser, Mirror(spec)
+        symmetrical = isinstance(glimpse, Glimpse) and settings.mirror and mirror.swaps_anything
+        self._focus = Focus(glimpse, symmetrical) if isinstance(glimpse, Glimpse) and glimpse.focus else None
         features = self._network.trunk.encoder.size if self._trainer.transition else 0
-        self._recent = RecentSteps(settings, features, mirror if mirror and mirror.swaps_anything else None)
+        self._recent = RecentSteps(settings, features, mirror if symmetrical else None)
         self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
@@ -75,6 +79,10 @@ class PolicyGradient:
             segment = self._trainer.perceive(segment)
             if was_lost and sight and sight.found:
                 self._recent.forget()  # those glimpses were of another place
+                if self._focus:
+                    self._focus.forget()
+            if self._focus:
+                self._focus.add(segment)
             self._recent.add(segment)
 
     def update_due(self) -> bool:
@@ -124,7 +132,11 @@ class PolicyGradient:
         self._rewards.add(rollout.rewards)
         values = values.clip(*self._rewards.possible_returns())
         ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
-        discounts, traces = np.float32(settings.gamma) * ~ends, np.float32(settings.gae_lambda) * ~rollout.last
+        absent = np.zeros(len(rollout), bool)
+        if self._trainer.sight:
+            absent = np.concatenate([player_is_absent(segment.frames[:-1]) for segment in rollout.segments])
+        discounts = discounts_for(settings.gamma, absent) * ~ends
+        traces = np.float32(settings.gae_lambda) * ~rollout.last
         gains = advantages(rollout.rewards, values[rows], values[rows + 1], discounts, traces, ratios)
         returns = values[rows] + np.minimum(ratios, 1) * gains
         self._follow_scale(returns, rollout.fresh)
@@ -134,7 +146,7 @@ class PolicyGradient:
             "explained_variance": float(1 - np.var(returns - values[rows]) / (np.var(returns) + 1e-8)),
         }
         if settings.algo == "ppo":
-            gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+            gains = standardised(gains, absent)
         else:  # a few steps are too few to standardise by
             gains = gains / float(network.value.scale)
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))

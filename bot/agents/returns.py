@@ -5,6 +5,28 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+ABSENT_PACE = 0.02
+
+
+def discounts_for(discount: float, absent: NDArray[np.bool_]) -> Floats:
+    """Each step's discount. Time almost stops while the player is off the screen.
+
+    Many games take a life only after an explosion and a pause, too late for a plain discount to blame the move.
+    """
+    return np.where(absent, discount**ABSENT_PACE, discount).astype(np.float32)
+
+
+def standardised(gains: Floats, absent: NDArray[np.bool_]) -> Floats:
+    """By the steps that show the player. The others' are mostly noise, so they are given no wider a spread.
+
+    They are not dropped, since the locator also loses sight of a player who only changes pose.
+    """
+    shown = gains if absent.all() else gains[~absent]
+    gains = (gains - shown.mean()) / (shown.std() + 1e-8)
+    if absent.any():
+        gains[absent] /= max(1, gains[absent].std())
+    return gains
+
 
 def advantages(
     rewards: Floats, values: Floats, next_values: Floats, discounts: Floats, traces: Floats, ratios: Floats

@@ -22,19 +22,34 @@ FASTEST = 4
 FILL_GAIN, ZONE_GAIN = 3, 4
 # That something is there counts for most. Its motion and colour start fainter, and so are slower to be fitted to noise.
 FILL_SCALE, CHANGE_SCALE, COLOUR_SCALE = 0.4, 0.15, 0.06
+# Redder, bluer, greener and less green. Each soon saturates, so that a faint bullet counts as much as a ship.
+HUES = ((1, 0, -1), (-1, 0, 1), (-0.5, 1, -0.5), (0.5, -1, 0.5))
+HUE_GAIN, HUE_ZONE_GAIN, HUE_SCALE = 8, 2.5, 0.6
+BODY_REACH, LEAST_BODY = 0.1, 0.1  # of the view's longer side; in pixels
 PLAYER_NUMBERS = 6  # x and y, their velocities, presence, and a mark that is 1 in a mirror
+# With `focus`. A faint mark keeps a network from learning mirrored steps apart unless it pays to.
+PLAYER_EMPHASIS = (3, 3, 1, 1, 1, 0.3)
+FADED = -0.4  # a presence below which the player counts as gone
 MEAN_MEMORY = 8192
 BACKGROUND_MEMORY, BACKGROUND_PACE = 16_384, 64
 
 
-def glimpse_size(spec: GameSpec) -> int:
-    return (2 + spec.frame_shape[0]) * ZONES**2 + PLAYER_NUMBERS
+def player_is_absent(glimpses: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return glimpses[:, -2] < FADED
+
+
+def reflected(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rows of a glimpse's length, with left and right swapped."""
+    zones, player = np.split(numbers, [-PLAYER_NUMBERS], 1)
+    zones = zones.reshape(len(numbers), -1, ZONES)[:, :, ::-1].reshape(zones.shape)
+    return np.concatenate([zones, player * (-1, 1, -1, 1, 1, 1)], 1, dtype=np.float32)
 
 
 def mirrored(glimpses: NDArray[np.float32]) -> NDArray[np.float32]:
-    zones, player = np.split(glimpses, [-PLAYER_NUMBERS], 1)
-    zones = zones.reshape(len(glimpses), -1, ZONES)[:, :, ::-1].reshape(zones.shape)
-    return np.concatenate([zones, player * (-1, 1, -1, 1, 1, -1) + (0, 0, 0, 0, 0, 1)], 1, dtype=np.float32)
+    """Reflected, and marked so."""
+    glimpses = reflected(glimpses)
+    glimpses[:, -1] = 1 - glimpses[:, -1]
+    return glimpses
 
 
 class Glimpse(nn.Module):
@@ -43,19 +58,27 @@ class Glimpse(nn.Module):
     steps: Tensor  # that it has learnt from
     count: Tensor
     mean: Tensor
+    emphasis: Tensor  # a factor for each number; all 1 without `focus`
+    hues: Tensor
     borders: Tensor  # (3, ZONES, 1): the offsets at which each zone begins, peaks and ends
     zone_weights: Tensor
 
-    def __init__(self, spec: GameSpec, mode: str) -> None:
+    def __init__(self, spec: GameSpec, mode: str, focus: bool = False) -> None:
         super().__init__()
         self._colours, height, width = spec.frame_shape
+        self.focus, self.by_hue = focus, focus and self._colours == len(HUES[0])
+        size = (2 + self._colours + len(HUES) * self.by_hue) * ZONES**2 + PLAYER_NUMBERS
         self.side = max(height, width)
         one_frame = GameSpec(spec.frame_shape, 1, spec.heads)
         self.frames = PictureNormaliser(one_frame, mode, BACKGROUND_MEMORY, BACKGROUND_PACE)
         self.locator = Locator(self._colours, height, width)
         self.register_buffer("steps", torch.zeros(()))
         self.register_buffer("count", torch.zeros(()))
-        self.register_buffer("mean", torch.zeros(glimpse_size(spec)))
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("emphasis", torch.ones(size), persistent=focus)
+        if focus:
+            self.emphasis[-PLAYER_NUMBERS:] = torch.tensor(PLAYER_EMPHASIS)
+        self.register_buffer("hues", HUE_GAIN * torch.tensor(HUES), persistent=False)
         peaks = (max(1, SMALLEST_ZONE * self.side) * ZONE_GROWTH ** torch.arange(ZONES_EACH_WAY)).cumsum(0)
         peaks = torch.cat([-peaks.flip(0), torch.zeros(1), peaks])
         far = torch.tensor([1e4 * self.side])
@@ -66,11 +89,11 @@ class Glimpse(nn.Module):
 
     @torch.no_grad()
     def forward(self, observations: Tensor) -> Tensor:
-        """Glimpses that were worked out before by `along` are only centred."""
-        if observations.ndim == 2:
-            return observations - self.mean
-        frames = observations.unflatten(1, (-1, self._colours))[:, -2:]
-        return self._of_pairs(self._look(frames[:, 0]), self._look(frames[:, -1])) - self.mean
+        """Glimpses that were worked out before by `along` are only centred and weighted."""
+        if observations.ndim > 2:
+            frames = observations.unflatten(1, (-1, self._colours))[:, -2:]
+            observations = self._of_pairs(self._look(frames[:, 0]), self._look(frames[:, -1]))
+        return (observations - self.mean).mul_(self.emphasis)
 
     @torch.no_grad()
     def along(self, frames: Tensor, stack: int) -> Tensor:
@@ -92,20 +115,38 @@ class Glimpse(nn.Module):
         pixels = self.frames(frames)
         places, presence = self.locator(pixels)
         pixels = pixels.contiguous()
-        return [pixels, (FILL_GAIN * pixels.abs().amax(1, keepdim=True)).tanh(), places, presence]
+        contrast = pixels.abs().amax(1, keepdim=True)
+        if self.focus and self.locator.found:
+            places = self._middle_of_body(contrast[:, 0], places)
+        if self.by_hue:
+            hues = (self.hues @ pixels.flatten(2)).relu_().tanh_()
+            pixels = torch.cat([pixels, hues.unflatten(2, pixels.shape[2:])], 1)
+        return [pixels, (FILL_GAIN * contrast).tanh(), places, presence]
+
+    def _middle_of_body(self, contrast: Tensor, places: Tensor) -> Tensor:
+        """The locator may follow one side of the player. A mirror would then teach the other side's lessons."""
+        ys, xs = (torch.arange(pixels, device=places.device) + 0.5 for pixels in contrast.shape[1:])
+        across, down = (
+            (1 - ((axis - centres) / (BODY_REACH * self.side)).square()).relu().square()
+            for axis, centres in ((xs, places[:, :1]), (ys, places[:, 1:]))
+        )
+        sums = torch.stack([down, down * ys], 1) @ contrast.square() @ torch.stack([across, across * xs], 2)
+        mass, moments = sums[:, 0, :1], sums.flatten(1)[:, 1:3]
+        return (moments + LEAST_BODY * places) / (mass + LEAST_BODY)
 
     def _of_pairs(self, earlier: list[Tensor], later: list[Tensor]) -> Tensor:
         (_, earlier_fill, earlier_places, _), (pixels, fill, places, presence) = earlier, later
         columns, rows = self._zones(places[:, 0], pixels.shape[3]), self._zones(places[:, 1], pixels.shape[2])
         planes = torch.cat([fill, earlier_fill, pixels], 1)
         by_column = (planes.flatten(1, 2) @ columns.mT).unflatten(1, planes.shape[1:3])
-        # Logarithmic, so that a crowd does not outshout one bullet.
-        zones = (ZONE_GAIN * rows[:, None] @ by_column).asinh().flatten(2)
+        sums, hues = (ZONE_GAIN * rows[:, None] @ by_column).flatten(2).tensor_split([2 + self._colours], 1)
+        zones = sums.asinh()  # logarithmic, so that a crowd does not outshout one bullet
         velocity = ((places - earlier_places) / (BRISK_STEP * self.side)).clamp(-FASTEST, FASTEST)
         parts = [
             FILL_SCALE * zones[:, 0],
             CHANGE_SCALE * (zones[:, 0] - zones[:, 1]),
             COLOUR_SCALE * zones[:, 2:].flatten(1),
+            HUE_SCALE * (HUE_ZONE_GAIN * hues).tanh().flatten(1),
         ]
         return torch.cat([*parts, places / self.locator.middle - 1, velocity, F.pad(presence[:, None], (0, 1))], 1)
 

@@ -23,14 +23,14 @@ class _Locator:
         margin = int(locator.convolution.padding[0])
         self._convolution = Convolution(locator.convolution, height, width, margin, (margin, margin))
         self._query, self._leanings = shared(locator.query), shared(locator.leanings)
-        self._found, self._usual_mass, self.middle = map(shared, (locator.found, locator.usual_mass, locator.middle))
+        self.found, self._usual_mass, self.middle = map(shared, (locator.found, locator.usual_mass, locator.middle))
         self._xs, self._ys, self._near_xs, self._near_ys, self._waves_across, self._waves_down = map(
             shared, (locator.xs, locator.ys, locator.near_xs, locator.near_ys, locator.waves_across, locator.waves_down)
         )
         self._ones = np.ones_like(self._query)
 
     def __call__(self, pixels: Floats) -> tuple[Floats, float]:
-        if not self._found:
+        if not self.found:
             return self.middle, 0.0
         for colour, plane in enumerate(pixels):
             self._convolution.inputs[:, :, colour] = plane
@@ -55,12 +55,15 @@ class GlimpseReflex:
         self._background, self._gain = shared(eye.frames.background), shared(eye.frames.gain)
         self._locate = _Locator(eye.locator, *spec.frame_shape[1:])
         self._borders, self._zone_weights = shared(eye.borders), shared(eye.zone_weights)
-        self._mean = shared(eye.mean)
+        self._mean, self._emphasis = shared(eye.mean), shared(eye.emphasis)
+        self._hues = shared(eye.hues) if eye.by_hue else None
+        self._body_reach = glimpse.BODY_REACH * eye.side if eye.focus else 0
+        self._ys, self._xs = (np.arange(pixels, dtype=np.float32) + 0.5 for pixels in spec.frame_shape[1:])
         self._dense = [Linear(layer) for layer in list(network.trunk.dense)[::2]]
         self._heads = [Linear(head) for head in network.heads]
 
     def scores(self, observation: Observation) -> list[Floats]:
-        features = self._glimpse(observation) - self._mean
+        features = (self._glimpse(observation) - self._mean) * self._emphasis
         for layer in self._dense:
             features = np.maximum(layer(features), 0)
         return [head(features) for head in self._heads]
@@ -70,18 +73,31 @@ class GlimpseReflex:
         frames -= self._background
         frames *= self._gain
         (earlier_place, _), (place, presence) = self._locate(frames[0]), self._locate(frames[-1])
-        fills = np.tanh(glimpse.FILL_GAIN * np.abs(frames).max(1))
-        columns, rows = self._zones(place[0], frames.shape[3]), self._zones(place[1], frames.shape[2])
+        contrasts = np.abs(frames).max(1)
+        if self._body_reach and self._locate.found:
+            earlier_place = self._middle_of_body(contrasts[0], earlier_place)
+            place = self._middle_of_body(contrasts[-1], place)
+        fills = np.tanh(glimpse.FILL_GAIN * contrasts)
+        columns, rows = self._zones(self._xs - place[0]), self._zones(self._ys - place[1])
         planes = np.concatenate([fills[-1:], fills[:1], frames[-1]])
         zones = np.arcsinh(glimpse.ZONE_GAIN * rows @ planes @ columns.T)
         velocity = ((place - earlier_place) / self._brisk_step).clip(-glimpse.FASTEST, glimpse.FASTEST)
         fill, change, colour = zones[0], zones[0] - zones[1], zones[2:]
         parts = [glimpse.FILL_SCALE * fill, glimpse.CHANGE_SCALE * change, glimpse.COLOUR_SCALE * colour]
+        if self._hues is not None:
+            hues = np.tanh(np.maximum(self._hues @ frames[-1].reshape(len(colour), -1), 0))
+            sums = glimpse.ZONE_GAIN * rows @ hues.reshape(-1, *frames.shape[2:]) @ columns.T
+            parts.append(glimpse.HUE_SCALE * np.tanh(glimpse.HUE_ZONE_GAIN * sums))
         player = [place / self._locate.middle - 1, velocity, np.array([presence, 0])]
         return np.concatenate([*parts, *player], None, dtype=np.float32)
 
-    def _zones(self, centre: float, pixels: int) -> Floats:
-        offsets = np.arange(pixels, dtype=np.float32) + (0.5 - centre)
+    def _middle_of_body(self, contrast: Floats, place: Floats) -> Floats:
+        across = np.maximum(1 - ((self._xs - place[0]) / self._body_reach) ** 2, 0) ** 2
+        down = np.maximum(1 - ((self._ys - place[1]) / self._body_reach) ** 2, 0) ** 2
+        sums = np.array([down, down * self._ys]) @ (contrast * contrast) @ np.array([across, across * self._xs]).T
+        return (sums.ravel()[1:3] + glimpse.LEAST_BODY * place) / (sums[0, 0] + glimpse.LEAST_BODY)
+
+    def _zones(self, offsets: Floats) -> Floats:
         starts, peaks, ends = self._borders
         shares = np.minimum((offsets - starts) / (peaks - starts), (ends - offsets) / (ends - peaks))
         return np.maximum(shares, 0) * self._zone_weights

@@ -9,7 +9,7 @@ from bot.core.spec import ContinuousHead, GameSpec, PointerHead
 from bot.nets.auxiliary import MotionModel
 from bot.nets.distributions import Choices, Gaussians, argmax_logits
 from bot.nets.encoders import Encoding, PictureEncoder, Trunk
-from bot.nets.glimpse import Glimpse, glimpse_size
+from bot.nets.glimpse import Glimpse
 from bot.nets.layers import linear
 from bot.nets.normalisers import PictureNormaliser, VectorNormaliser
 from bot.nets.pointer import PointerLayer
@@ -66,8 +66,8 @@ class Network(nn.Module):
         self._continuous = spec.is_continuous
         self.normaliser: Glimpse | PictureNormaliser | VectorNormaliser
         if shape.encoder == "glimpse":
-            self.normaliser = Glimpse(spec, shape.normalise)
-            spec = GameSpec((glimpse_size(spec),), 1, spec.heads)
+            self.normaliser = Glimpse(spec, shape.normalise, shape.focus)
+            spec = GameSpec((len(self.normaliser.mean),), 1, spec.heads)
         else:
             self.normaliser = (PictureNormaliser if spec.is_image else VectorNormaliser)(spec, shape.normalise)
         self.input_spec = spec  # of what the trunk reads

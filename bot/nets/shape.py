@@ -17,6 +17,9 @@ class NetworkShape(Options):
     encoder: Literal["attention", "glimpse"] = Field(
         "attention", description="How a picture is read: by attention over all of it, or in zones around the player"
     )
+    focus: bool = Field(
+        False, description="Whether the glimpse tells hues apart, and heeds most the zones that foretell rewards"
+    )
     channels: tuple[Channels, ...] = Field(
         (16, 16), min_length=1, max_length=6, description="Channels of each convolution"
     )

@@ -17,7 +17,7 @@ from bot.store.files import write_whole
 from bot.store.formats import check_version, to_json
 
 FORMAT = "screenbot-checkpoint"
-VERSION = 2  # its settings may name an encoder; those of version 1 mean "attention"
+VERSION = 3  # settings may name an encoder from 2, and `focus` from 3; without them they mean "attention" and false
 
 
 @dataclass(frozen=True)

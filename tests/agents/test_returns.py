@@ -4,7 +4,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from bot.agents.returns import advantages, n_step_returns
+from bot.agents.returns import advantages, discounts_for, n_step_returns, standardised
 
 
 def floats(*values):
@@ -22,6 +22,18 @@ def test_advantages_match_stable_baselines3():
 
     ours = advantages(rewards, values[:-1], values[1:], gamma * ~ends, np.full(steps, lam), np.ones(steps))
     np.testing.assert_allclose(ours, buffer.advantages[:, 0], atol=1e-5)
+
+
+def test_a_long_absence_discounts_as_little_as_one_step_in_play():
+    assert discounts_for(0.9, np.array([False, *[True] * 50])).prod() == pytest.approx(0.9**2, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("absent", "expected"), [([0, 0, 1, 1], [-1, 1, -1, 1]), ([0, 0, 0, 0], None), ([1, 1, 1, 1], None)]
+)
+def test_wild_advantages_during_an_absence_do_not_drown_the_others(absent, expected):
+    gains = floats(-1, 1, -50, 50)
+    np.testing.assert_allclose(standardised(gains, np.array(absent, bool)), expected or gains / gains.std(), atol=1e-5)
 
 
 def test_an_action_that_is_now_unlikely_passes_less_credit_back():

@@ -14,7 +14,7 @@ from bot.agents.trainer import Trainer
 from bot.core.interfaces import Decision
 from bot.core.segment import Segment
 from bot.core.spec import ChoiceHead, GameSpec
-from bot.nets.glimpse import glimpse_size
+from bot.nets.glimpse import PLAYER_NUMBERS, ZONES
 from tests.agents.playing import demonstrate, mean_reward, play, train
 from tests.agents.tiny_games import Chase
 
@@ -113,6 +113,7 @@ def test_a_game_that_is_not_symmetrical_is_learnt_in_spite_of_the_mirror():
 def test_a_mirror_swaps_choices_only_when_all_have_an_opposite(labels, opposites):
     spec = GameSpec((1, 16, 16), 1, (ChoiceHead("move", labels),))
     mirror, zeros = Mirror(spec), np.zeros(3, np.float32)
-    segment = Segment(np.zeros((4, glimpse_size(spec)), np.float32), np.arange(3)[:, None], zeros, zeros, 0)
+    glimpses = np.zeros((4, ZONES**2 + PLAYER_NUMBERS), np.float32)
+    segment = Segment(glimpses, np.arange(3)[:, None], zeros, zeros, 0)
     assert mirror(segment).actions[:, 0].tolist() == opposites
     assert mirror.swaps_anything == (opposites != [0, 1, 2])

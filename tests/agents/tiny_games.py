@@ -99,3 +99,41 @@ class Chase(GameEnv):
 
     def expert_action(self):
         return np.array([1 + (self.goal > self.x)])
+
+
+class Dodge(GameEnv):
+    """Red drops fall at the player among harmless green ones. A hit hides it, and costs 1 only after a pause."""
+
+    pause = 20
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 20, 32), 2, (ChoiceHead("move", ("none", "left", "right")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.drops, self.hidden_for, self.steps_shown = 16, [], 0, 0
+        self.frame = self.draw()
+        return np.concatenate([self.frame] * 2), {}
+
+    def step(self, action):
+        lost = self.hidden_for == 1
+        if self.hidden_for:
+            self.hidden_for -= 1
+        else:
+            self.x = int(np.clip(self.x + (0, -1, 1)[action[0]], 2, 29))
+            self.steps_shown += 1
+            self.drops = [(x, y + 2, colour) for x, y, colour in self.drops if y < 16]
+            self.drops.append((self.np_random.integers(32), 0, 1))
+            if self.steps_shown % 24 == 0:
+                self.drops.append((self.x, 6, 0))
+            if any(abs(x - self.x) < 3 and (y, colour) == (16, 0) for x, y, colour in self.drops):
+                self.hidden_for, self.drops = self.pause, []
+        earlier, self.frame = self.frame, self.draw()
+        return np.concatenate([earlier, self.frame]), -float(lost), False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 20, 32), np.uint8)
+        picture[:, 15:18, self.x - 1 : self.x + 2] = 0 if self.hidden_for else 200
+        for x, y, colour in self.drops:
+            picture[colour, y, x] = 120
+        return picture

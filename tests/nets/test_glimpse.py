@@ -11,8 +11,8 @@ from bot.nets.shape import NetworkShape
 HEADS = (ChoiceHead("move", tuple("abc")), ChoiceHead("fire", tuple("ab")))
 
 
-def following_the_brightest(stack=2):
-    glimpse = Glimpse(GameSpec((1, 40, 40), stack, HEADS), "none").requires_grad_(False)
+def following_the_brightest(stack=2, focus=False):
+    glimpse = Glimpse(GameSpec((1, 40, 40), stack, HEADS), "none", focus).requires_grad_(False)
     glimpse.locator.convolution.weight.fill_(10)
     glimpse.locator.found.fill_(1)
     return glimpse
@@ -43,6 +43,27 @@ def test_a_mirrored_glimpse_is_the_glimpse_of_the_mirrored_picture_with_a_mark()
     assert (ours[0, -1], expected[0, -1]) == (1, 0)
 
 
+def test_with_focus_the_zones_are_centred_on_the_body_when_the_locator_follows_its_edge():
+    picture = torch.zeros(1, 2, 40, 40, dtype=torch.uint8)
+    picture[:, :, 29:32, 18:22] = 255
+    offsets = []
+    for focus in (False, True):
+        glimpse = following_the_brightest(focus=focus)
+        glimpse.locator.convolution.weight.zero_()[..., 0] = 10
+        glimpse.locator.leanings[0, 0] = 3
+        offsets.append(20 * abs(float(glimpse.along(picture[0, :, None], 2)[0, -PLAYER_NUMBERS])))
+    assert offsets[1] < 0.6 * offsets[0]
+    assert offsets[0] > 0.5
+
+
+def test_with_focus_a_faint_speck_shows_in_its_own_hue():
+    glimpse, picture = Glimpse(GameSpec((3, 40, 40), 1, HEADS), "none", focus=True), torch.zeros(1, 3, 40, 40)
+    picture[0, 0, 18, 20] = 60
+    redder, bluer, greener, _ = glimpse(picture.byte())[0, :-PLAYER_NUMBERS].view(-1, ZONES**2)[-4:]
+    assert redder.max() > 0.5
+    assert bluer.max() == greener.max() == 0
+
+
 @pytest.mark.parametrize("stack", [1, 2, 4])
 def test_a_run_of_frames_gives_what_each_observation_does(stack):
     torch.manual_seed(0)
@@ -51,18 +72,20 @@ def test_a_run_of_frames_gives_what_each_observation_does(stack):
     np.testing.assert_allclose(glimpse.along(frames, stack), torch.cat(one_by_one), atol=1e-3)
 
 
+@pytest.mark.parametrize("focus", [False, True])
 @pytest.mark.parametrize("found", [0, 1])
 @pytest.mark.parametrize(("frame_shape", "stack"), [((1, 84, 84), 4), ((3, 61, 195), 2), ((1, 8, 8), 1)])
-def test_its_reflex_scores_as_the_network_does_even_after_new_weights(frame_shape, stack, found):
+def test_its_reflex_scores_as_the_network_does_even_after_new_weights(frame_shape, stack, found, focus):
     torch.manual_seed(0)
     spec = GameSpec(frame_shape, stack, HEADS)
-    network = Network(spec, NetworkShape(encoder="glimpse", hidden=(16, 8))).requires_grad_(False)
+    network = Network(spec, NetworkShape(encoder="glimpse", hidden=(16, 8), focus=focus)).requires_grad_(False)
     reflex, glimpse = GlimpseReflex(network, spec), network.normaliser
     observations = torch.randint(256, (3, *spec.observation_shape), dtype=torch.uint8)
     glimpse.frames.observe(observations[:, : frame_shape[0]])
     glimpse.observe(glimpse(observations))
     glimpse.locator.found.fill_(found)
     glimpse.locator.usual_mass.fill_(9)
+    glimpse.emphasis.uniform_(0.5, 2)
     for parameter in network.parameters():
         parameter.add_(0.1 * torch.randn_like(parameter))
     for observation in observations:
