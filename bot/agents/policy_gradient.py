@@ -145,10 +145,8 @@ class PolicyGradient:
             "first_ratio": float(ratios[-rollout.fresh :].mean()),
             "explained_variance": float(1 - np.var(returns - values[rows]) / (np.var(returns) + 1e-8)),
         }
-        if settings.algo == "ppo":
-            gains = standardised(gains, absent)
-        else:  # a few steps are too few to standardise by
-            gains = gains / float(network.value.scale)
+        # A2C's few steps are too few to standardise by.
+        gains = standardised(gains, absent) if settings.algo == "ppo" else gains / float(network.value.scale)
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
         value_targets = network.value.from_return(tensor(returns))
         next_features = tensor(estimates["features"][rows + 1])
