@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from bot.agents.returns import Floats, discounts_for
+from bot.agents.returns import Floats, discounts_for, out_of_play
 from bot.core.segment import Segment
 from bot.nets.glimpse import PLAYER_NUMBERS, ZONES, Glimpse, player_is_absent, reflected
 
@@ -38,7 +38,7 @@ class Focus:
     def add(self, segment: Segment) -> None:
         """For a segment of glimpses."""
         absent = player_is_absent(segment.frames)
-        returns, unseen = _returns(segment, absent[:-1])
+        returns, unseen = _returns(segment, out_of_play(absent[:-1]))
         # An explosion foretells a lost life better than its cause does, so steps beside an absence are left out.
         in_play = np.convolve(absent, np.ones(3))[1:-2] == 0
         rows = np.column_stack([segment.frames[:-1], np.full_like(returns, CONSTANT), returns])
@@ -76,9 +76,9 @@ class Focus:
         return (scales * torch.cholesky_solve(scales[:, None] * self._products[:-1, -1:], root)[:, 0])[:-1]
 
 
-def _returns(segment: Segment, absent: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+def _returns(segment: Segment, away: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """Each step's discounted rewards within the segment, and the discount on those after it."""
-    returns, discounts = np.append(segment.rewards, 0).astype(np.float32), discounts_for(DISCOUNT, absent)
+    returns, discounts = np.append(segment.rewards, 0).astype(np.float32), discounts_for(DISCOUNT, away)
     for step in reversed(range(len(segment))):
         returns[step] += discounts[step] * returns[step + 1]
     return returns[:-1], discounts[::-1].cumprod()[::-1] * (segment.ending != "terminated")

@@ -41,6 +41,7 @@ class NetworkPolicy:
         self._by_value = settings.algo == "dqn"
         self._greedy = greedy
         self._training = training
+        self._temperature = 1.0 if training else settings.play_temperature
         self._device = device
         self._rng = np.random.default_rng(seed)
         self._network = new_network(spec, settings, seed, device).requires_grad_(False)
@@ -66,7 +67,7 @@ class NetworkPolicy:
             return Decision(np.array([self._best_or_random(head) for head in heads], np.int64))
         action, log_prob = [], 0.0
         for logits in heads:
-            logits = logits - logits.max()
+            logits = (logits - logits.max()) / self._temperature
             running_total = np.exp(logits).cumsum(dtype=np.float64)
             drawn = running_total[:-1].searchsorted(self._rng.random() * running_total[-1], side="right")
             action.append(logits.argmax() if self._greedy else drawn)
@@ -86,7 +87,8 @@ class NetworkPolicy:
         probabilities = {}
         if not self._spec.is_continuous:
             for head, score in zip(self._spec.heads, scores, strict=True):
-                probabilities[head.name] = (score[0] * self._network.sharpness).softmax(0).cpu().numpy()
+                logits = score[0] * self._network.sharpness / self._temperature
+                probabilities[head.name] = logits.softmax(0).cpu().numpy()
         return Insight(attention, probabilities, float(self._network.value.to_return(value)))
 
     def _batch_of_one(self, observation: Observation) -> torch.Tensor:

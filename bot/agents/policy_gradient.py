@@ -14,7 +14,7 @@ from bot.agents.batches import is_usable
 from bot.agents.focus import Focus
 from bot.agents.mirror import Mirror
 from bot.agents.replay import Replay
-from bot.agents.returns import RewardRange, advantages, discounts_for, standardised
+from bot.agents.returns import RewardRange, advantages, discounts_for, out_of_play, standardised
 from bot.agents.rollout import RecentSteps, Rollout
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
@@ -132,10 +132,10 @@ class PolicyGradient:
         self._rewards.add(rollout.rewards)
         values = values.clip(*self._rewards.possible_returns())
         ends = rollout.terminal | (settings.returns_end_at_reward & (rollout.rewards != 0))
-        absent = np.zeros(len(rollout), bool)
+        away = np.zeros(len(rollout), bool)
         if self._trainer.sight:
-            absent = np.concatenate([player_is_absent(segment.frames[:-1]) for segment in rollout.segments])
-        discounts = discounts_for(settings.gamma, absent) * ~ends
+            away = np.concatenate([out_of_play(player_is_absent(each.frames[:-1])) for each in rollout.segments])
+        discounts = discounts_for(settings.gamma, away) * ~ends
         traces = np.float32(settings.gae_lambda) * ~rollout.last
         gains = advantages(rollout.rewards, values[rows], values[rows + 1], discounts, traces, ratios)
         returns = values[rows] + np.minimum(ratios, 1) * gains
@@ -146,7 +146,7 @@ class PolicyGradient:
             "explained_variance": float(1 - np.var(returns - values[rows]) / (np.var(returns) + 1e-8)),
         }
         # A2C's few steps are too few to standardise by.
-        gains = standardised(gains, absent) if settings.algo == "ppo" else gains / float(network.value.scale)
+        gains = standardised(gains, away) if settings.algo == "ppo" else gains / float(network.value.scale)
         importance = tensor(np.minimum(ratios, MAX_IMPORTANCE))
         value_targets = network.value.from_return(tensor(returns))
         next_features = tensor(estimates["features"][rows + 1])

@@ -26,7 +26,14 @@ _VECTOR_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 _GLIMPSE_NETWORK = {"encoder": "glimpse", "hidden": (128, 128), "critic": "separate", "transition_weight": 0}
 _GLIMPSE_DEFAULTS: dict[str, dict[str, Any]] = {
-    "ppo": {"focus": True, "gamma": 0.97, "reuse_steps": 16_384, "batch_size": 128, "weight_decay": 1e-4},
+    "ppo": {
+        "focus": True,
+        "gamma": 0.97,
+        "reuse_steps": 16_384,
+        "batch_size": 128,
+        "weight_decay": 1e-4,
+        "play_temperature": 0.4,
+    },
     "a2c": {},
     "dqn": {"critic": "shared", "batch_size": 128, "learning_rate": 1e-3, "target_every": 100, "weight_decay": 1e-5},
     "clone": {"learning_rate": 1e-3},

@@ -5,27 +5,27 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-ABSENT_PACE = 0.02
+AWAY_STEPS, AWAY_PACE = 12, 0.02
 
 
-def discounts_for(discount: float, absent: NDArray[np.bool_]) -> Floats:
-    """Each step's discount. Time almost stops while the player is off the screen.
+def out_of_play(absent: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The steps of each long absence. The locator also briefly loses a player who blinks or changes pose."""
+    runs = np.cumsum(~absent)
+    return absent & (np.bincount(runs, absent)[runs] >= AWAY_STEPS)
+
+
+def discounts_for(discount: float, away: NDArray[np.bool_]) -> Floats:
+    """Each step's discount. Time almost stops while the player is out of play.
 
     Many games take a life only after an explosion and a pause, too late for a plain discount to blame the move.
     """
-    return np.where(absent, discount**ABSENT_PACE, discount).astype(np.float32)
+    return np.where(away, discount**AWAY_PACE, discount).astype(np.float32)
 
 
-def standardised(gains: Floats, absent: NDArray[np.bool_]) -> Floats:
-    """By the steps that show the player. The others' are mostly noise, so they are given no wider a spread.
-
-    They are not dropped, since the locator also loses sight of a player who only changes pose.
-    """
-    shown = gains if absent.all() else gains[~absent]
-    gains = (gains - shown.mean()) / (shown.std() + 1e-8)
-    if absent.any():
-        gains[absent] /= max(1, gains[absent].std())
-    return gains
+def standardised(gains: Floats, away: NDArray[np.bool_]) -> Floats:
+    """By the steps in play. Keys do nothing in the others, whose large advantages would be only noise."""
+    in_play = gains if away.all() else gains[~away]
+    return (gains - in_play.mean()) / (in_play.std() + 1e-8) * ~away
 
 
 def advantages(

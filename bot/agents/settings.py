@@ -38,6 +38,9 @@ class AgentSettings(NetworkShape):
     gae_lambda: float = Field(0.8, ge=0, le=1, description="PPO, A2C: trust in real rewards over the critic")
     clip: float = Field(0.2, gt=0, le=1, description="PPO: how far one update may move a probability")
     entropy_weight: float = Field(0.01, ge=0, description="PPO, A2C: reward for staying undecided")
+    play_temperature: float = Field(
+        1, ge=0.01, le=10, description="Below 1, a finished model explores less than it did in training"
+    )
     value_weight: float = Field(0.5, ge=0, description="Weight of the critic's loss")
     transition_weight: float = Field(0.1, ge=0, description="PPO, A2C: weight of predicting the next features")
     transition_width: int = Field(64, ge=4, le=2048, description="Width of the transition model")

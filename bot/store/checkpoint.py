@@ -17,7 +17,7 @@ from bot.store.files import write_whole
 from bot.store.formats import check_version, to_json
 
 FORMAT = "screenbot-checkpoint"
-VERSION = 3  # settings may name an encoder from 2, and `focus` from 3; without them they mean "attention" and false
+VERSION = 3  # each version added settings, which take their defaults in older files: see docs/formats.md
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from tests.agents.tiny_games import TwoKeys
 STATE = np.ones(4, np.float32)
 
 
-def biased(algo, **options):
+def biased(algo, changes=None, **options):
     spec = TwoKeys().game_spec
-    settings = resolve_settings(spec, algo, None, {})
+    settings = resolve_settings(spec, algo, None, changes or {})
     weights = make_algorithm(spec, settings, seed=0, device="cpu").weights()
     weights.arrays["heads.0.bias"][:] = np.log([0.2, 0.8])
     return NetworkPolicy(spec, settings, weights, **options)
@@ -32,6 +32,13 @@ def test_actions_are_drawn_with_the_probabilities_that_are_reported():
     action, log_prob = policy.act(STATE)
     assert np.exp(log_prob) == pytest.approx([0.2, 0.8][action[0]] * 0.5)
     assert share_of_second_choice(biased("ppo", greedy=True)) == 1
+
+
+@pytest.mark.parametrize(("training", "share"), [(True, 0.8), (False, 16 / 17)])
+def test_the_temperature_sharpens_play_and_leaves_training_alone(training, share):
+    policy = biased("ppo", {"play_temperature": 0.5}, training=training)
+    assert share_of_second_choice(policy) == pytest.approx(share, abs=0.04)
+    assert policy.explain(STATE).probabilities["high"][1] == pytest.approx(share)
 
 
 def test_a_dqn_explores_in_training_and_hardly_in_play():

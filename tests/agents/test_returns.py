@@ -4,7 +4,7 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from bot.agents.returns import advantages, discounts_for, n_step_returns, standardised
+from bot.agents.returns import advantages, discounts_for, n_step_returns, out_of_play, standardised
 
 
 def floats(*values):
@@ -28,12 +28,14 @@ def test_a_long_absence_discounts_as_little_as_one_step_in_play():
     assert discounts_for(0.9, np.array([False, *[True] * 50])).prod() == pytest.approx(0.9**2, abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("absent", "expected"), [([0, 0, 1, 1], [-1, 1, -1, 1]), ([0, 0, 0, 0], None), ([1, 1, 1, 1], None)]
-)
-def test_wild_advantages_during_an_absence_do_not_drown_the_others(absent, expected):
-    gains = floats(-1, 1, -50, 50)
-    np.testing.assert_allclose(standardised(gains, np.array(absent, bool)), expected or gains / gains.std(), atol=1e-5)
+def test_a_player_who_blinks_is_still_in_play():
+    absent = np.repeat([True, False, True, False, True], [12, 1, 11, 3, 40])
+    assert list(out_of_play(absent)) == [True] * 12 + [False] * 15 + [True] * 40
+
+
+@pytest.mark.parametrize(("away", "expected"), [([0, 0, 1, 1], [-1, 1, 0, 0]), ([1, 1, 1, 1], [0, 0, 0, 0])])
+def test_wild_advantages_during_an_absence_do_not_drown_the_others(away, expected):
+    np.testing.assert_allclose(standardised(floats(-1, 1, -50, 50), np.array(away, bool)), expected, atol=1e-5)
 
 
 def test_an_action_that_is_now_unlikely_passes_less_credit_back():
