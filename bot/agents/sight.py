@@ -4,21 +4,21 @@ The player is the thing whose moves give away which keys were pressed. No reward
 """
 
 from collections import deque
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn import functional as F
 
+from bot.agents.moves import MOVES, Clip, Reel
+from bot.agents.survey import best_strip
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
 from bot.nets.glimpse import Glimpse
-from bot.nets.locator import nearness
 
 CLIP_STEPS, CLIPS_KEPT, LESSON_STEPS = 32, 64, 100
-MOVES = 4  # in a row, from the one before an action: keys may act late, or only accelerate
 # Steps between lessons, up to each count of steps. The search is brisk, and later lessons only follow slow changes.
 BRISK_UNTIL, SEARCH_UNTIL = 2048, 8192
 BRISK_EVERY, SEARCH_EVERY, LATER_EVERY = 16, 32, 256
@@ -31,6 +31,7 @@ LEAST_EXPLAINED = 0.12  # choices' worth of variance, in a thing that counts as 
 LEAST_OVERLAP = 0.33  # of the attention with that in the next frame; scenery that scrolls is spread too wide
 # A policy stops waiting after a first look that explains no trace, or a second that leaves the attention spread out.
 FIRST_LOOK, TRACE, SECOND_LOOK, GATHERING = 256, 0.03, 768, 0.12
+SURVEY_EVERY, SURVEY_CLIPS, LEAST_LEAD = 256, 16, 0.1  # steps; clips; choices' worth of variance
 OBSERVED_AT_ONCE = 128
 CHUNK = 128
 
@@ -40,10 +41,11 @@ class Sight:
         self._glimpse, self._spec, self._rng, self._device = glimpse, spec, rng, device
         self._locator = locator = glimpse.locator
         self._optimiser = torch.optim.Adam(locator.parameters(), betas=(0.8, 0.99), fused=device != "mps")
-        self._clips: deque[tuple[NDArray[np.uint8], NDArray[np.int64]]] = deque(maxlen=CLIPS_KEPT)
+        self._clips: deque[Clip] = deque(maxlen=CLIPS_KEPT)
         self._unobserved: list[NDArray[np.uint8]] = []
         self._owed = 0.0
-        self._reach = 1.4 * locator.spread
+        self._untaught = deepcopy(locator)
+        self._freedoms = sum(size - 1 for size in spec.sizes)
         self._covariance = torch.zeros(2 * MOVES, 2 * MOVES + sum(spec.sizes), device=device)
         self._explained = self._overlap = 0.0
 
@@ -66,7 +68,7 @@ class Sight:
 
     @property
     def _evidence(self) -> float:
-        return self._explained * sum(size - 1 for size in self._spec.sizes)
+        return self._explained * self._freedoms
 
     def perceive(self, segment: Segment) -> Segment:
         """Learns from the segment first."""
@@ -79,6 +81,8 @@ class Sight:
         while self._owed >= 1 and self._clips:
             self._owed -= 1
             self._learn(rate)
+        if self._survey_due(len(segment)):
+            self._survey()
         starts = range(0, len(segment) + 1, CHUNK)
         runs = (self._tensor(segment.frames[start : start + CHUNK + segment.stack - 1]) for start in starts)
         glimpses = torch.cat([self._glimpse.along(run, segment.stack) for run in runs])
@@ -102,15 +106,15 @@ class Sight:
             return SEARCH_EVERY, SEARCH_RATE
         return LATER_EVERY, LATER_RATE
 
+    def _survey_due(self, new_steps: int) -> bool:
+        steps = int(self._glimpse.steps)
+        lost = not self.found and self._evidence < LEAST_EXPLAINED and steps <= SEARCH_UNTIL
+        return lost and bool(self._clips) and steps % SURVEY_EVERY < new_steps
+
     def _learn(self, rate: float) -> None:
-        frames, actions, firsts = self._draw()
-        logits = self._locator.logits(self._glimpse.frames(frames))
-        moves, overlap = self._moves(logits.flatten(1).softmax(1).view_as(logits))
-        moves = moves[firsts[:, None] + torch.arange(MOVES, device=self._device)].flatten(1)
-        choices = torch.cat(
-            [F.one_hot(actions[:, head], size) for head, size in enumerate(self._spec.sizes)], 1
-        ).float()
-        moves, choices = moves - moves.mean(0), choices - choices.mean(0)
+        reel = self._draw()
+        logits = self._locator.logits(self._glimpse.frames(reel.frames))
+        (moves, overlap), choices = reel.moves(self._locator, logits), reel.choices
         if not choices.any():
             return
         # The regression is fitted to earlier lessons. One fitted to this lesson would reward chance.
@@ -125,36 +129,24 @@ class Sight:
             self._optimiser.step()
             with torch.no_grad():
                 self._covariance.lerp_(moves.T @ torch.cat([moves, choices], 1) / len(moves), 1 - MEMORY)
-                self._judge(1 - float(loss), float(overlap[firsts].mean()), logits)
+                self._judge(1 - float(loss), float(overlap), logits)
 
-    def _draw(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Clips laid end to end, their actions, and for each action the frame at which its moves begin."""
-        frames: list[NDArray[np.uint8]] = []
-        actions, firsts = [], []
-        while (start := sum(map(len, frames))) < LESSON_STEPS:
-            clip_frames, clip_actions = self._clips[self._rng.integers(len(self._clips))]
-            count = len(clip_actions) - MOVES + 1
-            frames.append(clip_frames)
-            actions.append(clip_actions[1 : 1 + count])
-            firsts.append(start + np.arange(count))
-        return self._joined(frames), self._joined(actions), self._joined(firsts)
+    def _draw(self) -> Reel:
+        clips: list[Clip] = []
+        while sum(len(frames) for frames, _ in clips) < LESSON_STEPS:
+            clips.append(self._clips[self._rng.integers(len(self._clips))])
+        return Reel(clips, self._spec.sizes, self._device)
 
-    def _joined(self, arrays: list[NDArray]) -> Tensor:
-        return self._tensor(np.concatenate(arrays))
-
-    def _moves(self, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """How the attention moved from each frame to the next, and how much of it stayed within reach.
-
-        Only nearby cells are compared. The move of its mean would be mostly things appearing far away.
-        """
-        xs, ys = self._locator.xs, self._locator.ys
-        across, down = nearness(xs, self._reach), nearness(ys, self._reach)
-        earlier, later = weights[:-1], weights[1:]
-        blurred_later, blurred_earlier = down @ later, earlier @ across
-        overlap = (blurred_later * blurred_earlier).sum((1, 2))
-        sideways = (blurred_later * (earlier @ (across * (xs - xs[:, None])))).sum((1, 2))
-        downwards = ((down * (ys - ys[:, None])) @ later * blurred_earlier).sum((1, 2))
-        return torch.stack([sideways, downwards], 1) / (self._reach * (overlap[:, None] + 1e-3)), overlap
+    def _survey(self) -> None:
+        """Starts again from the best strip of the view, if that beats what it follows now."""
+        reel = Reel(list(self._clips)[-SURVEY_CLIPS:], self._spec.sizes, self._device)
+        if not reel.choices.any():
+            return
+        lead = best_strip(self._untaught, self._glimpse.frames(reel.frames), reel)
+        if lead and lead.explained > max(self._explained, 0) + LEAST_LEAD / self._freedoms:
+            self._locator.load_state_dict(self._untaught.state_dict() | {"leanings": lead.leanings})
+            self._optimiser.state.clear()
+            self._covariance, self._explained, self._overlap = lead.covariance, lead.explained, 0.0
 
     def _judge(self, explained: float, overlap: float, logits: Tensor) -> None:
         self._explained += (1 - MEMORY) * (max(explained, -0.1) - self._explained)

@@ -61,8 +61,10 @@ class Locator(nn.Module):
         cells = self.convolution(frames).relu().permute(0, 2, 3, 1)
         activity, match = (cells @ torch.stack([torch.ones_like(self.query), QUERY_GAIN * self.query], 1)).unbind(3)
         activity = activity + LEAST_ACTIVITY
-        leanings = self.waves_across @ self.leanings[0] + (self.waves_down @ self.leanings[1])[:, None]
-        return 2 * activity.log() + match / activity + leanings
+        return 2 * activity.log() + match / activity + self.leaning_map(self.leanings)
+
+    def leaning_map(self, leanings: Tensor) -> Tensor:
+        return self.waves_across @ leanings[0] + (self.waves_down @ leanings[1])[:, None]
 
     def weights(self, frames: Tensor) -> Tensor:
         """Where it looks: (batch, rows, columns), summing to 1."""

@@ -19,9 +19,9 @@ from tests.agents.playing import demonstrate, mean_reward, play, train
 from tests.agents.tiny_games import Chase
 
 
-def watched(env, steps, change=lambda segment: segment):
+def watched(env, steps, change=lambda segment: segment, seed=0):
     rng = np.random.default_rng(0)
-    trainer = Trainer(env.game_spec, resolve_settings(env.game_spec, None, None, {}), 0, "cpu")
+    trainer = Trainer(env.game_spec, resolve_settings(env.game_spec, None, None, {}), seed, "cpu")
     for segment in play(env, lambda _: Decision(rng.integers(3, size=1)), steps, 128):
         trainer.perceive(change(segment))
     return trainer
@@ -37,6 +37,26 @@ def test_it_finds_the_dot_that_the_keys_move_and_not_the_brighter_one():
         observation, _ = env.reset(seed=seed)
         place, _ = glimpse.locator(glimpse.frames(torch.tensor(observation[None, 1:])))
         np.testing.assert_allclose(place[0].detach(), (env.x, 17.5), atol=2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_finds_a_dim_player_under_a_bright_swarm(seed):
+    env, rng = Chase(), np.random.default_rng(seed)
+    swarm = rng.uniform((0, 0), (10, 40), (12, 2))
+
+    def draw():
+        picture = np.zeros((1, 24, 40), np.uint8)
+        swarm[:, 1] = (swarm[:, 1] + rng.normal(size=len(swarm))) % 40
+        for y, x in swarm.astype(int):
+            picture[0, y : y + 3, x : x + 3] = 255
+        picture[0, 22:, round(env.x)] = 120
+        return picture
+
+    env.draw = draw
+    glimpse = watched(env, 900, seed=seed).network.normaliser
+    observation, _ = env.reset(seed=0)
+    place, _ = glimpse.locator(glimpse.frames(torch.tensor(observation[None, 1:])))
+    np.testing.assert_allclose(place[0].detach(), (env.x, 23), atol=2)
 
 
 @pytest.mark.parametrize("choices", [1, 3], ids=["one action", "actions that move nothing"])
