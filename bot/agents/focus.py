@@ -18,6 +18,7 @@ MOST_UNSEEN = 0.3  # of a step's return, that may lie beyond its segment
 FIT_EVERY, MEMORY = 1024, 32_768  # steps
 RIDGE, CONSTANT = 10, 3
 LEAST_SHARE = 0.02  # of an even one, so that nothing is hidden for good
+LEAST_ENERGY = 0.02  # of an average row or column
 # Later fits count for less, since each one changes what a trained policy sees.
 SETTLE_STEPS = 32_768
 
@@ -59,12 +60,23 @@ class Focus:
     def _fit(self) -> None:
         emphasis = self._glimpse.emphasis
         sizes = self._coefficients(emphasis.cpu())[:-PLAYER_NUMBERS].view(-1, ZONES, ZONES).square()
+        sizes *= self._occupied()
         if not (sizes.any() and sizes.isfinite().all()):
             return
         sizes /= sizes.max()
         planes, rows, columns = (_factors(sizes.mean(axes, keepdim=True)) for axes in ((1, 2), (0, 2), (0, 1)))
         share = min(1, min(2 * self._steps, SETTLE_STEPS) / float(self._glimpse.steps))
         emphasis[:-PLAYER_NUMBERS].lerp_((planes * rows * columns).flatten().to(emphasis.device), share)
+
+    def _occupied(self) -> Tensor:
+        """(1, ZONES, ZONES): false in rows and columns that lie outside the view.
+
+        Those fill only when the locator mistakes something else for the player. That is rare, and happens as the
+        player dies, so it would get a huge coefficient.
+        """
+        energy = self._products.diagonal()[: ZONES**2].view(1, ZONES, ZONES)
+        rows, columns = (energy.mean(axis, keepdim=True) > LEAST_ENERGY * energy.mean() for axis in (2, 1))
+        return rows & columns
 
     def _coefficients(self, emphasis: Tensor) -> Tensor:
         """A ridge regression that is lenient where the emphasis is high, so each fit sharpens the last."""

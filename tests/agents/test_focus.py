@@ -14,13 +14,15 @@ from tests.agents.playing import mean_reward, train
 from tests.agents.tiny_games import Chase, Dodge
 
 
-def emphasis_after(reward_of, symmetrical=False):
+def emphasis_after(reward_of, symmetrical=False, change=lambda zones: None):
     """(planes, rows, columns), from random glimpses whose zones give the rewards."""
     rng, glimpse = np.random.default_rng(0), Glimpse(Chase().game_spec, "none", focus=True)
     focus = Focus(glimpse, symmetrical)
     for _ in range(2):
         glimpses = rng.random((FIT_EVERY + 1, len(glimpse.mean)), np.float32)
-        rewards = reward_of(glimpses[:-1, :-PLAYER_NUMBERS].reshape(FIT_EVERY, -1, ZONES, ZONES))
+        zones = glimpses[:-1, :-PLAYER_NUMBERS].reshape(FIT_EVERY, -1, ZONES, ZONES)
+        change(zones)
+        rewards = reward_of(zones)
         glimpse.steps.add_(FIT_EVERY)
         focus.add(Segment(glimpses, np.zeros((FIT_EVERY, 1), int), rewards, np.zeros(FIT_EVERY), 0))
     return glimpse.emphasis[:-PLAYER_NUMBERS].view(-1, ZONES, ZONES)
@@ -36,6 +38,15 @@ def test_a_mirror_gives_both_sides_the_same_emphasis():
     emphasis = emphasis_after(lambda zones: zones[:, 2, 4, 9], symmetrical=True)
     torch.testing.assert_close(emphasis, emphasis.flip(2), atol=1e-3, rtol=0)
     assert emphasis[2, 4, 3] > 2
+
+
+def test_a_row_that_is_almost_always_empty_does_not_take_the_emphasis():
+    def fill_only_now_and_then(zones):
+        zones[:, :, 11] = 0
+        zones[::128, 1, 11, 5] = 1
+
+    emphasis = emphasis_after(lambda zones: zones[:, 2, 4, 9] - 50 * zones[:, 1, 11, 5], change=fill_only_now_and_then)
+    assert emphasis[:, 11].max() < 1 < emphasis[:, 4].max()
 
 
 @pytest.mark.parametrize("reward", [0, 1e30])
