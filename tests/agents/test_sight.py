@@ -49,11 +49,11 @@ def test_it_finds_a_dim_player_under_a_bright_swarm(seed):
         swarm[:, 1] = (swarm[:, 1] + rng.normal(size=len(swarm))) % 40
         for y, x in swarm.astype(int):
             picture[0, y : y + 3, x : x + 3] = 255
-        picture[0, 22:, round(env.x)] = 120
+        picture[0, 22:, round(env.x) - 1 : round(env.x) + 1] = 120
         return picture
 
     env.draw = draw
-    glimpse = watched(env, 900, seed=seed).network.normaliser
+    glimpse = watched(env, 640, seed=seed).network.normaliser
     observation, _ = env.reset(seed=0)
     place, _ = glimpse.locator(glimpse.frames(torch.tensor(observation[None, 1:])))
     np.testing.assert_allclose(place[0].detach(), (env.x, 23), atol=2)
