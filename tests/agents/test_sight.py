@@ -53,7 +53,7 @@ def test_it_finds_a_dim_player_under_a_bright_swarm(seed):
         return picture
 
     env.draw = draw
-    glimpse = watched(env, 640, seed=seed).network.normaliser
+    glimpse = watched(env, 1024, seed=seed).network.normaliser
     observation, _ = env.reset(seed=0)
     place, _ = glimpse.locator(glimpse.frames(torch.tensor(observation[None, 1:])))
     np.testing.assert_allclose(place[0].detach(), (env.x, 23), atol=2)
