@@ -137,12 +137,14 @@ class Sight:
             clips.append(self._clips[self._rng.integers(len(self._clips))])
         return Reel(clips, self._spec.sizes, self._device)
 
+    @torch.no_grad()
     def _survey(self) -> None:
         """Starts again from the best strip of the view, if that beats what it follows now."""
         reel = Reel(list(self._clips)[-SURVEY_CLIPS:], self._spec.sizes, self._device)
         if not reel.choices.any():
             return
-        lead = best_strip(self._untaught, self._glimpse.frames(reel.frames), reel)
+        logits = torch.cat([self._untaught.logits(self._glimpse.frames(run)) for run in reel.frames.split(CHUNK)])
+        lead = best_strip(self._untaught, logits, reel)
         if lead and lead.explained > max(self._explained, 0) + LEAST_LEAD / self._freedoms:
             self._locator.load_state_dict(self._untaught.state_dict() | {"leanings": lead.leanings})
             self._optimiser.state.clear()

@@ -23,13 +23,11 @@ class Lead(NamedTuple):
     covariance: Tensor  # of the moves, with themselves and the choices
 
 
-@torch.no_grad()
-def best_strip(locator: Locator, pixels: Tensor, reel: Reel) -> Lead | None:
-    """For a locator with no leanings yet, and the reel's normalised frames.
+def best_strip(locator: Locator, logits: Tensor, reel: Reel) -> Lead | None:
+    """For a locator with no leanings yet, and its logits for the reel's frames.
 
     None if the whole view does half as well, as it does when the keys scroll the scenery.
     """
-    logits = locator.logits(pixels)
     whole, *strips = (_lead(locator, logits, reel, leanings) for leanings in (locator.leanings, *_strips(locator)))
     best = max(strips, key=lambda lead: lead.explained)
     return best if best.explained > 2 * whole.explained else None
