@@ -13,12 +13,13 @@ from torch import Tensor
 from bot.agents.batches import is_usable
 from bot.agents.focus import Focus
 from bot.agents.mirror import Mirror
+from bot.agents.rehearsal import Rehearsal, can_rehearse
 from bot.agents.replay import Replay
 from bot.agents.returns import RewardRange, advantages, discounts_for, out_of_play, standardised
 from bot.agents.rollout import RecentSteps, Rollout
 from bot.agents.settings import AgentSettings
 from bot.agents.trainer import Trainer
-from bot.agents.weights import to_arrays
+from bot.agents.weights import load_arrays, to_arrays
 from bot.core.interfaces import AlgorithmState, Weights
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
@@ -53,14 +54,17 @@ class PolicyGradient:
         self._settings = settings
         self._trainer = Trainer(spec, settings, seed, device)
         self._network = self._trainer.network
-        spec = self._network.input_spec
-        self._chunk = CHUNK if spec.is_image else 64 * CHUNK
+        inputs = self._network.input_spec
+        self._chunk = CHUNK if inputs.is_image else 64 * CHUNK
         glimpse, mirror = self._network.normaliser, Mirror(spec)
         symmetrical = isinstance(glimpse, Glimpse) and settings.mirror and mirror.swaps_anything
         self._focus = Focus(glimpse, symmetrical) if isinstance(glimpse, Glimpse) and glimpse.focus else None
+        self._rehearsal = None
+        if isinstance(glimpse, Glimpse) and settings.rehearsal_weight and can_rehearse(spec):
+            self._rehearsal = Rehearsal(glimpse, spec, seed)
         features = self._network.trunk.encoder.size if self._trainer.transition else 0
         self._recent = RecentSteps(settings, features, mirror if symmetrical else None)
-        self._demonstrations = Replay(spec, settings.demonstration_steps, settings.gamma, 1)
+        self._demonstrations = Replay(inputs, settings.demonstration_steps, settings.gamma, 1)
         self._steps = 0
         self._warm_start = False
         self._teacher: Network | None = None
@@ -76,7 +80,7 @@ class PolicyGradient:
         else:
             sight = self._trainer.sight
             was_lost = sight and not sight.found
-            segment = self._trainer.perceive(segment)
+            segment = self._trainer.perceive(segment, self._rehearsal.watch if self._rehearsal else None)
             if was_lost and sight and sight.found:
                 self._recent.forget()  # those glimpses were of another place
                 if self._focus:
@@ -112,6 +116,10 @@ class PolicyGradient:
                     measured[name].append(part.detach())
             if len(self._demonstrations):
                 measured["cloning_loss"].append(self._learn_from_demonstrations())
+            if self._rehearsal and self._rehearsal.ready:
+                loss = self._rehearsal.loss(self._network)
+                (self._settings.rehearsal_weight * loss).backward()
+                measured["rehearsal_loss"].append(loss.detach())
             self._trainer.step(self._pace())
         if not is_new:
             self._network.normaliser.observe(frames)
@@ -253,13 +261,16 @@ class PolicyGradient:
     def state(self) -> AlgorithmState:
         values = {"steps": self._steps, "warm_start": self._warm_start, "rewards": self._rewards.seen}
         teacher = to_arrays(self._teacher, "teacher.") if self._teacher else {}
-        return AlgorithmState(self._trainer.arrays() | teacher, values)
+        hazards = to_arrays(self._rehearsal.hazards, "hazards.") if self._rehearsal else {}
+        return AlgorithmState(self._trainer.arrays() | teacher | hazards, values)
 
     def restore(self, weights: Weights, state: AlgorithmState) -> None:
         self._trainer.restore(weights, state.arrays)
         self._steps, self._warm_start = state.values["steps"], state.values["warm_start"]
         self._rewards.seen = state.values["rewards"]
         self._teacher = self._trainer.restored_copy(state.arrays, "teacher.")
+        if self._rehearsal and "hazards.mix" in state.arrays:
+            load_arrays(self._rehearsal.hazards.state_dict(), state.arrays, "hazards.")
 
     def start_from(self, weights: Weights, made_by: str) -> None:
         self._trainer.load_as_policy(weights)

@@ -33,6 +33,7 @@ _GLIMPSE_DEFAULTS: dict[str, dict[str, Any]] = {
         "batch_size": 128,
         "weight_decay": 1e-4,
         "play_temperature": 0.4,
+        "rehearsal_weight": 1,
     },
     "a2c": {},
     "dqn": {"critic": "shared", "batch_size": 128, "learning_rate": 1e-3, "target_every": 100, "weight_decay": 1e-5},

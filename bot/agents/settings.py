@@ -31,6 +31,7 @@ class AgentSettings(NetworkShape):
     )
     reuse_steps: int = Field(1024, ge=0, le=16_384, description="PPO, A2C: recent steps that are learnt from again")
     mirror: bool = Field(True, description="PPO, A2C: also learn from older glimpses with left and right swapped")
+    rehearsal_weight: float = Field(0, ge=0, description="PPO, A2C: weight of dodging practised in imagination")
     epochs: int = Field(8, ge=1, le=100, description="PPO, A2C: how often each step is learnt from, on average")
     settle_steps: int = Field(
         3000, ge=0, description="PPO, A2C: the policy's rate halves by 3 times this, and ends at a quarter; 0 is off"

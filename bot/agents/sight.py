@@ -4,6 +4,7 @@ The player is the thing whose moves give away which keys were pressed. No reward
 """
 
 from collections import deque
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from bot.agents.moves import MOVES, Clip, Reel
 from bot.agents.survey import best_strip
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
-from bot.nets.glimpse import Glimpse
+from bot.nets.glimpse import Glimpse, Looks
 
 CLIP_STEPS, CLIPS_KEPT, LESSON_STEPS = 32, 64, 100
 # Steps between lessons, up to each count of steps. The search is brisk, and later lessons only follow slow changes.
@@ -34,6 +35,8 @@ FIRST_LOOK, TRACE, SECOND_LOOK, GATHERING = 256, 0.03, 768, 0.12
 SURVEY_EVERY, SURVEY_CLIPS, LEAST_LEAD = 256, 16, 0.1  # steps; clips; choices' worth of variance
 OBSERVED_AT_ONCE = 128
 CHUNK = 128
+
+Watcher = Callable[[Looks, NDArray[np.int64], NDArray[np.float32]], None]  # with the actions and rewards between them
 
 
 class Sight:
@@ -70,8 +73,8 @@ class Sight:
     def _evidence(self) -> float:
         return self._explained * self._freedoms
 
-    def perceive(self, segment: Segment) -> Segment:
-        """Learns from the segment first."""
+    def perceive(self, segment: Segment, watcher: Watcher | None = None) -> Segment:
+        """Learns from the segment first. Once the player is found, a watcher is shown each part of it."""
         self._follow_background(segment.frames[segment.stack :])
         for start in range(0, len(segment) - MOVES + 1, CLIP_STEPS):
             frames = segment.frames[segment.stack - 1 + start :][: CLIP_STEPS + 1]
@@ -83,10 +86,15 @@ class Sight:
             self._learn(rate)
         if self._survey_due(len(segment)):
             self._survey()
-        starts = range(0, len(segment) + 1, CHUNK)
-        runs = (self._tensor(segment.frames[start : start + CHUNK + segment.stack - 1]) for start in starts)
-        glimpses = torch.cat([self._glimpse.along(run, segment.stack) for run in runs])
-        return replace(segment, frames=glimpses.cpu().numpy())
+        glimpses = []
+        for start in range(0, len(segment), CHUNK):
+            run = self._tensor(segment.frames[start : start + CHUNK + segment.stack])
+            looks = self._glimpse.along(run, segment.stack)
+            glimpses.append(self._glimpse.of(looks)[1 if start else 0 :])
+            if watcher and self.found:
+                steps = slice(start, start + CHUNK)
+                watcher(looks, segment.actions[steps].astype(np.int64), segment.rewards[steps])
+        return replace(segment, frames=torch.cat(glimpses).cpu().numpy())
 
     def _tensor(self, array: NDArray) -> Tensor:
         return torch.tensor(array, device=self._device)

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from bot.agents.replay import Replay
 from bot.agents.settings import AgentSettings
-from bot.agents.sight import Sight
+from bot.agents.sight import Sight, Watcher
 from bot.agents.weights import load_arrays, new_network, to_arrays
 from bot.core.interfaces import Arrays, Weights
 from bot.core.segment import Segment
@@ -50,9 +50,9 @@ class Trainer:
             fused=device != "mps",
         )
 
-    def perceive(self, segment: Segment) -> Segment:
+    def perceive(self, segment: Segment, watcher: Watcher | None = None) -> Segment:
         """The segment as it is best kept: with frames of the network's `input_spec`."""
-        return self.sight.perceive(segment) if self.sight else segment
+        return self.sight.perceive(segment, watcher) if self.sight else segment
 
     def tensor(self, array: NDArray) -> Tensor:
         return torch.from_numpy(array).to(self._device)

@@ -4,6 +4,8 @@ A lesson learnt from these holds wherever the player stands. They take no gradie
 out once for each step, and can afford to go over many steps again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -34,6 +36,15 @@ MEAN_MEMORY = 8192
 BACKGROUND_MEMORY, BACKGROUND_PACE = 16_384, 64
 
 
+class Looks(NamedTuple):
+    """A run of frames, ready to be summed in zones."""
+
+    planes: Tensor  # how much is there, how much was there a frame earlier, the colours, and the hues if any
+    places: Tensor  # the player's x and y, in pixels
+    moves: Tensor  # from the frame before
+    presence: Tensor
+
+
 def player_is_absent(glimpses: NDArray[np.float32]) -> NDArray[np.bool_]:
     return glimpses[:, -2] < FADED
 
@@ -50,6 +61,16 @@ def mirrored(glimpses: NDArray[np.float32]) -> NDArray[np.float32]:
     glimpses = reflected(glimpses)
     glimpses[:, -1] = 1 - glimpses[:, -1]
     return glimpses
+
+
+def weighted_sums(planes: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    """(batch, planes, zones down, zones across), from each zone's weights: (batch, zones, pixels)."""
+    return rows[:, None] @ (planes.flatten(1, 2) @ columns.mT).unflatten(1, planes.shape[1:3])
+
+
+def _paired(earlier: list[Tensor], later: list[Tensor]) -> Looks:
+    (_, earlier_fill, earlier_places, _), (pixels, fill, places, presence) = earlier, later
+    return Looks(torch.cat([fill, earlier_fill, pixels], 1), places, places - earlier_places, presence)
 
 
 class Glimpse(nn.Module):
@@ -89,19 +110,39 @@ class Glimpse(nn.Module):
 
     @torch.no_grad()
     def forward(self, observations: Tensor) -> Tensor:
-        """Glimpses that were worked out before by `along` are only centred and weighted."""
+        """Glimpses that were worked out before are only centred and weighted."""
         if observations.ndim > 2:
             frames = observations.unflatten(1, (-1, self._colours))[:, -2:]
-            observations = self._of_pairs(self._look(frames[:, 0]), self._look(frames[:, -1]))
+            observations = self.of(_paired(self._look(frames[:, 0]), self._look(frames[:, -1])))
         return (observations - self.mean).mul_(self.emphasis)
 
     @torch.no_grad()
-    def along(self, frames: Tensor, stack: int) -> Tensor:
-        """The glimpse of each observation in a run of frames."""
+    def along(self, frames: Tensor, stack: int) -> Looks:
+        """For each observation in a run of frames."""
         looks = self._look(frames[max(0, stack - 2) :])
         if stack == 1:
-            return self._of_pairs(looks, looks)
-        return self._of_pairs([each[:-1] for each in looks], [each[1:] for each in looks])
+            return _paired(looks, looks)
+        return _paired([each[:-1] for each in looks], [each[1:] for each in looks])
+
+    def of(self, looks: Looks) -> Tensor:
+        return self.numbers(self.sums(looks.planes, looks.places), looks.places, looks.moves, looks.presence)
+
+    def sums(self, planes: Tensor, places: Tensor) -> Tensor:
+        """(batch, planes, zones). These are linear in the planes."""
+        columns, rows = self._zones(places[:, 0], planes.shape[3]), self._zones(places[:, 1], planes.shape[2])
+        return (ZONE_GAIN * weighted_sums(planes, rows, columns)).flatten(2)
+
+    def numbers(self, sums: Tensor, places: Tensor, moves: Tensor, presence: Tensor) -> Tensor:
+        sums, hues = sums.tensor_split([2 + self._colours], 1)
+        zones = sums.asinh()  # logarithmic, so that a crowd does not outshout one bullet
+        velocity = (moves / (BRISK_STEP * self.side)).clamp(-FASTEST, FASTEST)
+        parts = [
+            FILL_SCALE * zones[:, 0],
+            CHANGE_SCALE * (zones[:, 0] - zones[:, 1]),
+            COLOUR_SCALE * zones[:, 2:].flatten(1),
+            HUE_SCALE * (HUE_ZONE_GAIN * hues).tanh().flatten(1),
+        ]
+        return torch.cat([*parts, places / self.locator.middle - 1, velocity, F.pad(presence[:, None], (0, 1))], 1)
 
     def observe(self, glimpses: Tensor) -> None:
         """Takes glimpses. `frames` keeps the statistics of the pictures."""
@@ -133,22 +174,6 @@ class Glimpse(nn.Module):
         sums = torch.stack([down, down * ys], 1) @ contrast.square() @ torch.stack([across, across * xs], 2)
         mass, moments = sums[:, 0, :1], sums.flatten(1)[:, 1:3]
         return (moments + LEAST_BODY * places) / (mass + LEAST_BODY)
-
-    def _of_pairs(self, earlier: list[Tensor], later: list[Tensor]) -> Tensor:
-        (_, earlier_fill, earlier_places, _), (pixels, fill, places, presence) = earlier, later
-        columns, rows = self._zones(places[:, 0], pixels.shape[3]), self._zones(places[:, 1], pixels.shape[2])
-        planes = torch.cat([fill, earlier_fill, pixels], 1)
-        by_column = (planes.flatten(1, 2) @ columns.mT).unflatten(1, planes.shape[1:3])
-        sums, hues = (ZONE_GAIN * rows[:, None] @ by_column).flatten(2).tensor_split([2 + self._colours], 1)
-        zones = sums.asinh()  # logarithmic, so that a crowd does not outshout one bullet
-        velocity = ((places - earlier_places) / (BRISK_STEP * self.side)).clamp(-FASTEST, FASTEST)
-        parts = [
-            FILL_SCALE * zones[:, 0],
-            CHANGE_SCALE * (zones[:, 0] - zones[:, 1]),
-            COLOUR_SCALE * zones[:, 2:].flatten(1),
-            HUE_SCALE * (HUE_ZONE_GAIN * hues).tanh().flatten(1),
-        ]
-        return torch.cat([*parts, places / self.locator.middle - 1, velocity, F.pad(presence[:, None], (0, 1))], 1)
 
     def _zones(self, centres: Tensor, pixels: int) -> Tensor:
         """(batch, ZONES, pixels). Neighbours overlap, so a small move makes a small change."""

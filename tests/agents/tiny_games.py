@@ -137,3 +137,40 @@ class Dodge(GameEnv):
         for x, y, colour in self.drops:
             picture[colour, y, x] = 120
         return picture
+
+
+class Hail(GameEnv):
+    """Red stones fall at random among harmless green ones. Each hit costs 1 at once."""
+
+    def __init__(self, roams=False, momentum=0.0):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+        super().__init__(GameSpec((3, 24, 28), 2, heads[: 1 + roams]))
+        self.momentum = momentum
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.velocity, self.stones = np.array([14.0, 19.0]), np.zeros(2), []
+        self.frame = self.draw()
+        return np.concatenate([self.frame] * 2), {}
+
+    def step(self, action):
+        self.velocity *= self.momentum
+        self.velocity[: len(action)] += np.take((0, -1, 1), action)
+        self.place = np.clip(self.place + self.velocity, (2, 14), (25, 21))
+        self.stones = [(x, y + 2, colour) for x, y, colour in self.stones if y < 22]
+        if self.np_random.random() < 0.4:
+            self.stones.append((self.np_random.integers(27), 0, self.np_random.integers(2)))
+        if hit := self.is_hit():
+            self.stones = []
+        earlier, self.frame = self.frame, self.draw()
+        return np.concatenate([earlier, self.frame]), -float(hit), False, False, {}
+
+    def is_hit(self):
+        return any(colour == 0 and abs(self.place - (x + 0.5, y + 0.5)).max() < 2 for x, y, colour in self.stones)
+
+    def draw(self):
+        picture, (x, y) = np.zeros((3, 24, 28), np.uint8), self.place.round().astype(int)
+        picture[:, y - 1 : y + 2, x - 1 : x + 2] = 200
+        for x, y, colour in self.stones:
+            picture[colour, y : y + 2, x : x + 2] = 120
+        return picture

@@ -51,7 +51,7 @@ def test_with_focus_the_zones_are_centred_on_the_body_when_the_locator_follows_i
         glimpse = following_the_brightest(focus=focus)
         glimpse.locator.convolution.weight.zero_()[..., 0] = 10
         glimpse.locator.leanings[0, 0] = 3
-        offsets.append(20 * abs(float(glimpse.along(picture[0, :, None], 2)[0, -PLAYER_NUMBERS])))
+        offsets.append(20 * abs(float(glimpse.of(glimpse.along(picture[0, :, None], 2))[0, -PLAYER_NUMBERS])))
     assert offsets[1] < 0.6 * offsets[0]
     assert offsets[0] > 0.5
 
@@ -69,7 +69,7 @@ def test_a_run_of_frames_gives_what_each_observation_does(stack):
     torch.manual_seed(0)
     glimpse, frames = following_the_brightest(stack), torch.randint(256, (9, 1, 40, 40), dtype=torch.uint8)
     one_by_one = [glimpse(frames[start : start + stack].view(1, stack, 40, 40)) for start in range(10 - stack)]
-    np.testing.assert_allclose(glimpse.along(frames, stack), torch.cat(one_by_one), atol=1e-3)
+    np.testing.assert_allclose(glimpse.of(glimpse.along(frames, stack)), torch.cat(one_by_one), atol=1e-3)
 
 
 @pytest.mark.parametrize("focus", [False, True])
