@@ -15,6 +15,12 @@ from tests.web.client import Client
 from tests.web.person import Person
 
 
+def next_status(folder):
+    written_at = folder.read_status()["time"]
+    wait_until(lambda: folder.read_status()["time"] > written_at)
+    return folder.read_status()
+
+
 def test_a_live_run_is_watched_paused_saved_resumed_and_stopped(page):
     folder, person = RunFolder(Path("run")), Person(page)
     with serve_dashboard(folder.path) as url, Running("train", "practice:catch", "--out", "run", "--minutes", 4) as run:
@@ -25,10 +31,11 @@ def test_a_live_run_is_watched_paused_saved_resumed_and_stopped(page):
         expect(page.locator("#curve .trend")).to_be_attached()
         person.click("Pause")
         expect(page.locator("#state")).to_have_text("paused")
-        steps, saved = folder.read_status()["steps"], folder.latest()
+        # The first status of a pause may lack the steps played just before it.
+        steps, saved = next_status(folder)["steps"], folder.latest()
         person.click("Save")
         wait_until(lambda: folder.latest() != saved)
-        assert folder.read_status()["steps"] == steps
+        assert next_status(folder)["steps"] == steps
         person.click("Resume")
         wait_until(lambda: folder.read_status()["steps"] > steps)
         person.click("Stop")
