@@ -8,6 +8,11 @@ from bot.alerts.secrets import SECRET_NAMES
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """Tests with a time limit of their own are the longest. Started last, they would leave the other workers idle."""
+    items.sort(key=lambda item: item.get_closest_marker("timeout") is None)
+
+
 @pytest.fixture(autouse=True)
 def ordinary_floats():
     """Training flushes subnormal numbers to zero for the whole process, which Hypothesis refuses to run under."""
