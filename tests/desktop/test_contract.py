@@ -222,6 +222,7 @@ def test_listening_hears_others_in_any_window_but_never_itself(window, desktop):
     window.listen(heard.append)
     window.listen(heard_too.append)
     window.move_pointer(50, 60)
+    time.sleep(0.5)  # Wine echoes each move without its mark, and a late echo would look like a move back
     window.nudge_pointer(3, 3)
     tap(window, "f8")
     tap(window, "mouse_left")
