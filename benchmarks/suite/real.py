@@ -7,10 +7,9 @@ from pathlib import Path
 from benchmarks.harness import curve_of, result_of, started
 from benchmarks.suite.catalog import MINUTES, UNSEEN, UNSEEN_PROFILES
 from bot.envs.games import Game
-from bot.store.run_folder import RunFolder
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
-CONSTANT_MINUTES, CONSTANT_GAMES = 2, 2
+CONSTANT_MINUTES, CONSTANT_GAMES = 2, 20
 
 
 def source_of(game):
@@ -22,7 +21,7 @@ def learn(game, agent, seed):
     with started("train", source_of(game), *flags, "--out", "run", "--json") as process:
         summary, folder = result_of(process), process.folder / "run"
         result = {key: summary[key] for key in ("steps", "missed_ticks", "latency_ms", "incidents")}
-        return result | {"curve": curve_of(folder), "unfinished": RunFolder(folder).read_status()["score"]}
+        return result | {"curve": curve_of(folder), "unfinished": summary["score"]}
 
 
 def play_randomly(game):
@@ -48,7 +47,5 @@ def _play(game, policy, games, minutes, *flags):
     """If no game ends in the time, the score so far stands for one."""
     limits = ("--episodes", games, "--minutes", minutes)
     with started("play", source_of(game), "--headless", "--policy", policy, *limits, *flags, "--json") as process:
-        if scores := result_of(process)["scores"]:
-            return {"scores": scores}
-        status = RunFolder(next(process.folder.glob("models/*-play"))).read_status()
-        return {"scores": [status["score"] or 0]}
+        summary = result_of(process)
+        return {"scores": summary["scores"] or [summary["score"] or 0]}

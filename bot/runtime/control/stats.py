@@ -166,7 +166,7 @@ class RunStats:
 
     def summary(self) -> dict[str, Any]:
         """What --json prints."""
-        summary = self._totals() | {"scores": self.scores}
+        summary = self._totals() | {"scores": self.scores, "score": self.score}
         if self._job.agent:
             summary |= {"updates": self.updates, "checkpoint": self.checkpoint, "total_steps": self.total_steps}
         return summary
