@@ -28,6 +28,12 @@ class Pixels(NamedTuple):
         coarse = self.colours >> 6
         return (coarse[:, 0] << 4 | coarse[:, 1] << 2 | coarse[:, 2]).astype(np.int64)
 
+    def palettes(self) -> NDArray[np.float32]:
+        """For each blob, how many pixels it has of each colour."""
+        size = (int(self.blobs.max(initial=-1)) + 1) * PALETTE
+        counts = np.bincount(self.blobs * PALETTE + self.palette_codes(), minlength=size)
+        return counts.reshape(-1, PALETTE).astype(np.float32)
+
 
 def find_blobs(picture: Picture, foreground: Foreground) -> Pixels:
     """The connected components, by hysteresis thresholding. Of too many, those that stand out most are kept."""

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from bot.core.pixels import Picture
 from bot.tracking.background import Background
 from bot.tracking.blobs import PALETTE, Pixels, describe, find_blobs
+from bot.tracking.splitting import Claims, split_blobs
 from bot.tracking.table import (
     AGE,
     APPEARANCE,
@@ -24,8 +25,9 @@ from bot.tracking.table import (
 _REACH = 1 / 16  # of the picture's longer side: a move that costs as much as a clear change of appearance
 _WORST_MATCH = 2.6
 _PATIENCE = 3  # steps for which a track outlives its object, which may be blinking
-_ESTABLISHED = 4  # steps alone, after which a track is kept apart from what it touches
-_MOST_SPLITS = 6
+_ESTABLISHED = 2  # steps alone, after which a track is kept apart from what it touches
+_OWN_BLOB = 0.8  # a match that costs less shows that a track has run into nothing
+_REDRAWN = 0.5  # the cost of any change of appearance at all, since most sprites are drawn alike every time
 
 
 class Tracker:
@@ -40,7 +42,8 @@ class Tracker:
     def forget_objects(self) -> None:
         """For the start of a game, where nothing carries on from the last picture but the background."""
         self._tracks: Objects = np.zeros((0, COLUMNS), np.float32)
-        self._palettes = np.zeros((0, PALETTE), np.float32)  # the share of each colour in each
+        # The colours and the size of each, from when it was last alone.
+        self._palettes, self._sizes = np.zeros((0, PALETTE), np.float32), np.zeros((0, 2), np.float32)
         self._unseen = np.zeros(0, np.int64)
         self._alone = np.zeros(0, np.int64)
         self._bounced = np.zeros((0, 2), bool)  # on each axis, in the last step
@@ -56,9 +59,7 @@ class Tracker:
         pixels, touching = self._split(pixels, blobs)
         if touching.any():
             blobs = describe(pixels)
-        palettes = np.bincount(pixels.blobs * PALETTE + pixels.palette_codes(), minlength=len(blobs) * PALETTE)
-        palettes = palettes.reshape(-1, PALETTE).astype(np.float32)
-        self._advance(blobs, palettes / palettes.sum(1, keepdims=True), touching)
+        self._advance(blobs, pixels.palettes(), touching)
         self._table: Objects = make_table(self._tracks[: len(blobs)], picture.shape[1], len(picture))
         return self._table
 
@@ -66,41 +67,15 @@ class Tracker:
         return self._tracks[:, POSITION] + self._tracks[:, VELOCITY] * (1 + self._unseen[:, None])
 
     def _split(self, pixels: Pixels, blobs: Objects) -> tuple[Pixels, NDArray[np.bool_]]:
-        """Shares out the pixels of blobs into which several tracks have run, and says which blobs came of that."""
-        established = np.flatnonzero((self._alone >= _ESTABLISHED) & (self._unseen == 0))
-        if len(established) < 2 or not len(blobs):
+        known = np.flatnonzero(self._alone >= _ESTABLISHED)
+        if len(known) < 2 or not len(blobs):
             return pixels, np.zeros(len(blobs), bool)
-        places, halves = self._expected()[established], self._tracks[established, SIZE] / 2
-        inside = np.ones((len(places), len(blobs)))
-        for axis in (0, 1):
-            centre, half = blobs[:, POSITION][:, axis], blobs[:, SIZE][:, axis] / 2
-            own, own_half = places[:, axis, None], halves[:, axis, None]
-            overlap = np.minimum(own + own_half, centre + half) - np.maximum(own - own_half, centre - half)
-            inside *= (overlap / (2 * own_half)).clip(0)
         # A track that has a blob of its own nearby has not merged with anything.
-        free = self._costs(blobs)[established]
-        own_blob = free.argmin(1)
-        homes = np.where(free.min(1) < 0.8, own_blob, np.where(inside.max(1) > 0.3, inside.argmax(1), -1))
-        shared = np.flatnonzero(np.bincount(homes[homes >= 0], minlength=1) > 1)[:_MOST_SPLITS]
-        if not len(shared):
-            return pixels, np.zeros(len(blobs), bool)
-        labels, codes, count = pixels.blobs.copy(), pixels.palette_codes(), len(blobs)
-        for blob in shared:
-            members, claimants = np.flatnonzero(pixels.blobs == blob), np.flatnonzero(homes == blob)[:8]
-            outside = sum(
-                (np.abs(values[members] + 0.5 - places[claimants, axis, None]) - halves[claimants, axis, None]).clip(0)
-                for axis, values in enumerate((pixels.x, pixels.y))
-            )
-            likely = np.log(self._palettes[established[claimants]][:, codes[members]] + 1e-3)
-            owners = (likely - 0.4 * outside).argmax(0)
-            # What is left of a thing that has gone is too little to count.
-            expected_areas = np.exp(self._tracks[established[claimants], APPEARANCE][:, -1] / 1.1) - 4
-            real = np.bincount(owners, minlength=len(claimants)) >= np.maximum(2, 0.3 * expected_areas)
-            if real.sum() > 1:
-                labels[members] = count + (likely - 0.4 * outside)[real].argmax(0)
-                count += int(real.sum())
-        used = np.bincount(labels, minlength=count) > 0
-        return pixels._replace(blobs=(np.cumsum(used) - 1)[labels]), np.flatnonzero(used) >= len(blobs)
+        costs = self._costs(blobs)[known]
+        own_blobs = np.where(costs.min(1) < _OWN_BLOB, costs.argmin(1), -1)
+        slack = (np.abs(self._tracks[known, VELOCITY]).max(1) + 4) * (1 + self._unseen[known])
+        claims = Claims(self._expected()[known], slack, self._sizes[known], self._palettes[known], own_blobs)
+        return split_blobs(pixels, blobs, claims)
 
     def _costs(self, blobs: Objects) -> NDArray[np.float32]:
         """Of matching each track with each blob. A thing may keep its course, or else stop or turn."""
@@ -118,6 +93,7 @@ class Tracker:
         if not len(blobs) or not len(self._tracks):
             return matches, leapt
         costs = self._costs(blobs)
+        costs -= _REDRAWN * (self._unlikeness(blobs) < 0.1)
         for _ in range(3):  # pairs that are each other's best
             best = costs.argmin(0)
             columns = np.arange(len(blobs))
@@ -146,7 +122,8 @@ class Tracker:
         blobs[known] = new
         alone = np.zeros(len(blobs), np.int64)
         alone[known] = self._alone[tracks] + ~touching[known]
-        palettes[known & touching] = self._palettes[matches[known & touching]]
+        sizes, kept = blobs[:, SIZE].copy(), known & touching
+        palettes[kept], sizes[kept] = self._palettes[matches[kept]], self._sizes[matches[kept]]
 
         numbers = (self._last_track + np.arange(4 * MAX_OBJECTS)) % LAST_TRACK + 1
         taken = np.zeros(LAST_TRACK + 1, bool)
@@ -158,6 +135,7 @@ class Tracker:
         lost[tracks] = False
         self._tracks = np.concatenate([blobs, self._tracks[lost]])
         self._palettes = np.concatenate([palettes, self._palettes[lost]])
+        self._sizes = np.concatenate([sizes, self._sizes[lost]])
         self._bounced = np.zeros((len(self._tracks), 2), bool)
         self._bounced[np.flatnonzero(known)] = bounced
         self._alone = np.concatenate([alone, self._alone[lost]])

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from bot.tracking.table import AGE, APPEARANCE, Objects, present, squared_distances
 
 MAX_KINDS = 32
-_RADIUS = 0.65
+RADIUS, FINE_RADIUS = 0.65, 0.25
 _SAMPLES = 1500
 
 
-def find_kinds(objects: Objects, rng: np.random.Generator) -> NDArray[np.float32]:
+def find_kinds(objects: Objects, rng: np.random.Generator, radius: float = RADIUS) -> NDArray[np.float32]:
     """The typical appearance of each kind: the densest ball of appearances, then the densest of the rest, and so on."""
     rows = objects[present(objects) & (objects[..., AGE] > 0)]
     # A thing that stays for ever must not crowd out those that come and go.
@@ -18,7 +18,7 @@ def find_kinds(objects: Objects, rng: np.random.Generator) -> NDArray[np.float32
     if not len(rows):
         return np.zeros((1, APPEARANCE.stop - APPEARANCE.start), np.float32)
     samples = rows[rng.choice(len(rows), _SAMPLES, p=chances / chances.sum()), APPEARANCE].astype(np.float32)
-    near = squared_distances(samples, samples) < _RADIUS**2
+    near = squared_distances(samples, samples) < radius**2
     left, density = np.ones(_SAMPLES, bool), near.sum(1)
     kinds: list[NDArray[np.float32]] = []
     while len(kinds) < MAX_KINDS and left.any():

@@ -8,6 +8,7 @@ from bot.agents.objects.contacts import EDGES
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.player import PlayerState
+from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size, present
 
@@ -20,7 +21,7 @@ _CURIOSITY = 0.3
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
-_MOST_TARGETS = 8
+_MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 
 class LookAhead:
@@ -47,23 +48,26 @@ class LookAhead:
 
     def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
-        wanted, path = self._roll_out(player, past, picture_size(objects))
-        discounts = _DISCOUNT ** np.arange(len(path), dtype=np.float32)
-        at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
-        edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
-        edges *= 1 - (edge_values > 0) * at_edges(player.position)
         others = present(objects)
         others[player.slot] = False
         rows = objects[others].astype(np.float32)
         kinds = kind_of(rows, self.model.kinds)
+        wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects))
+        discounts = _DISCOUNT ** np.arange(len(path), dtype=np.float32)
+        at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
+        edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
+        edges *= 1 - (edge_values > 0) * at_edges(player.position)
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts) + self._homing(path)
+        totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         totals = totals.reshape(self._moves, -1)
         # Counting the other plans a little keeps it from leaving everything to the last moment.
         values = (0.85 * totals.max(1) + 0.15 * totals.mean(1)).astype(np.float32)
         return values if self._actions.has_pointer else values[self._move_of]
 
-    def _roll_out(self, player: PlayerState, past: NDArray[np.int64], size: Floats) -> tuple[Floats, Floats]:
+    def _roll_out(
+        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, past: NDArray[np.int64], size: Floats
+    ) -> tuple[Floats, Floats]:
         """Where the player would head for and where it would be, at each step of each plan."""
         motion, actions, count = self.model.motion, self._actions, self._plans.shape[1]
         pending = past[len(past) - int(motion.delay) - 1 :]  # sent already, and still to take effect
@@ -77,9 +81,18 @@ class LookAhead:
         )
         low, high = np.minimum(motion.low, player.position), np.maximum(motion.high, player.position)
         wanted, path = np.empty((2, len(keys) - 1, count, 2), np.float32)
+        stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
+        distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
+        solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
         for step in range(len(path)):
+            state = player._replace(position=position, velocity=velocity, drift=drift)
+            if len(solid):
+                centres = rows[solid, POSITION] + step * rows[solid, VELOCITY]
+                state = state._replace(
+                    room=room_among(position, player.size, centres, rows[solid, SIZE], stops[solid], step > 1)
+                )
             newest_first = keys[step : step + 2][::-1], targets[step : step + 2][::-1]
-            wanted[step] = position + motion.move((position, velocity, drift), *newest_first)
+            wanted[step] = position + motion.move(state, *newest_first)
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
             position, velocity = path[step], path[step] - position
             drift = (drift + velocity) / 2
@@ -130,8 +143,10 @@ class LookAhead:
         courses = self.model.courses.predict(rows, kinds, len(path))
         centres = (courses[1:] + courses[:-1]) / 2
         reach = (rows[:, SIZE] + np.abs(np.diff(courses, axis=0)) + player.size) / 2
-        # What it touches already has given what it had to give.
-        values = np.where((values > 0) & (np.abs(rows[:, POSITION] - player.position) < reach[0] - 1).all(1), 0, values)
+        # What it touches already has given what it had to give, unless it is still coming nearer.
+        offsets = rows[:, POSITION] - player.position
+        coming = ((offsets * velocities < 0) & (np.abs(velocities) > 2)).any(1)
+        values = np.where((values > 0) & (np.abs(offsets) < reach[0] - 1).all(1) & ~coming, 0, values)
 
         low, high = path.min(1)[:, None], path.max(1)[:, None]
         gaps = (np.maximum(low - centres, centres - high) - reach).max(2).clip(0)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.memory import History
-from bot.agents.objects.player import MAX_DELAY, PlayerState
+from bot.agents.objects.player import FAR, MAX_DELAY, PlayerState
+from bot.agents.objects.solids import SLACK
 from bot.tracking.table import picture_size, squared_distances
 
 Floats = NDArray[np.float32]
@@ -24,10 +25,10 @@ _KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical feature
 _AXES = np.arange(2)
 
 
-def _features(position: Floats, velocity: Floats, drift: Floats, floor: float) -> Floats:
+def _features(velocity: Floats, drift: Floats, grounded: NDArray[np.bool_]) -> Floats:
     """Each direction has its own, so that a key can do one thing going left and another going right or at rest."""
     features = np.ones((len(velocity), _FEATURES), np.float32)
-    features[:, 9] = grounded = position[:, 1] >= floor - 1.5
+    features[:, 9] = grounded
     np.maximum(velocity, 0, out=features[:, 1:3])
     np.minimum(velocity, 0, out=features[:, 3:5])
     features[:, 5:7] = np.abs(velocity) < _STILL
@@ -37,12 +38,16 @@ def _features(position: Floats, velocity: Floats, drift: Floats, floor: float) -
     return features
 
 
-def _situations(position: Floats, velocity: Floats, low: Floats, high: Floats, speed: Floats) -> NDArray[np.int64]:
-    """A number for each axis, from the velocity along it and from whether the player is at either end of it."""
+def _grounded(player: PlayerState, high: Floats) -> NDArray[np.bool_]:
+    return (player.position[:, 1] >= high[1] - 1.5) | (player.room[..., 3] <= SLACK)
+
+
+def _situations(player: PlayerState, low: Floats, high: Floats, speed: Floats) -> NDArray[np.int64]:
+    """A number for each axis, from the velocity along it and from whether the player can go no further either way."""
+    position, velocity, blocked = player.position, player.velocity, player.room <= SLACK
     notch = np.rint(velocity / np.maximum(speed / _NOTCHES * 1.25, 1)).clip(-_NOTCHES, _NOTCHES) + _NOTCHES
-    return np.asarray(
-        3 * notch + (position <= low + 0.6) + 2 * (position >= np.maximum(high - 0.6, low + 0.7)), np.int64
-    )
+    at_end = (position >= np.maximum(high - 0.6, low + 0.7)) | blocked[..., 2:]
+    return np.asarray(3 * notch + np.where(at_end, 2, (position <= low + 0.6) | blocked[..., :2]), np.int64)
 
 
 class Motion(NamedTuple):
@@ -60,16 +65,14 @@ class Motion(NamedTuple):
     high: Floats
     speed: Floats  # a brisk move on each axis, in pixels
 
-    def move(self, state: tuple[Floats, Floats, Floats], keys: NDArray[np.int64], targets: Floats) -> Floats:
-        """From positions, velocities and drifts. `keys` and `targets` hold the acting action and the one before."""
-        position, velocity, _ = state
-        move = (_features(*state, self.high[1])[:, None] @ self.weights[keys[0]])[:, 0] + self.late[keys[1]]
-        move += self.corrections[
-            keys[0][:, None], _situations(position, velocity, self.low, self.high, self.speed), _AXES
-        ]
+    def move(self, player: PlayerState, keys: NDArray[np.int64], targets: Floats) -> Floats:
+        """From many states, as far as solid things allow. `keys` and `targets` hold the acting action and the last."""
+        features = _features(player.velocity, player.drift, _grounded(player, self.high))
+        move = (features[:, None] @ self.weights[keys[0]])[:, 0] + self.late[keys[1]]
+        move += self.corrections[keys[0][:, None], _situations(player, self.low, self.high, self.speed), _AXES]
         if self.pull.any():
-            move += self.pull[0] * (targets[0] - position) + self.pull[1] * (targets[1] - position)
-        return np.asarray(move)
+            move += self.pull[0] * (targets[0] - player.position) + self.pull[1] * (targets[1] - player.position)
+        return np.asarray(np.minimum(np.maximum(move, -player.room[..., :2]), player.room[..., 2:]))
 
     def beyond(self, positions: Floats) -> Floats:
         """How far positions lie beyond the left, top, right and bottom of the area, in brisk moves."""
@@ -116,14 +119,16 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet) -> Mot
     position, arrival = player.position[steps], player.position[steps + 1]
     moved = arrival - position
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)
-    features = _features(position, player.velocity[steps], player.drift[steps], high[1])
+    sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
+    features = _features(sample.velocity, sample.drift, _grounded(sample, high))
     # Ridge penalties that prefer an effect shared by all keys, and then a constant push, to anything subtler.
     typical = np.array([1, *speed, *speed, 1, 1, *speed, 1])
     subtle = np.array([0.05, 1, 1, 1, 1, 1, 1, 4, 4, 0.3]) * typical**2
     count = actions.codes.shape[1]
     penalties = np.concatenate([subtle * 0.1, np.tile(subtle * 0.5, count - 1), np.full(count, 2.0), [1, 1]])
 
-    situations = _situations(position, player.velocity[steps], low, high, speed)
+    situations = _situations(sample, low, high, speed)
+    edges = ((arrival >= high - 0.5) | blocked[:, 2:]).astype(int) - ((arrival <= low + 0.5) | blocked[:, :2])
     fits = []
     for delay in range(MAX_DELAY + 1):
         keys, targets = (each[:, steps] for each in acting(history, actions, delay))
@@ -132,8 +137,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet) -> Mot
         for axis in (0, 1):
             toward = (targets[..., axis] - position[:, axis]).T * actions.has_pointer
             inputs = np.column_stack([keyed, actions.codes[keys[1]], toward]).astype(np.float32)
-            edge = (arrival[:, axis] >= high[axis] - 0.5).astype(int) - (arrival[:, axis] <= low[axis] + 0.5)
-            solution, residuals = _robust_fit(inputs, moved[:, axis], edge, penalties, speed[axis])
+            solution, residuals = _robust_fit(inputs, moved[:, axis], edges[:, axis], penalties, speed[axis])
             table, residuals = _median_polish(residuals, actions.codes[keys[0]], situations[:, axis])
             solutions.append(solution)
             tables.append(table)
@@ -159,8 +163,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet) -> Mot
 
 def wanted_positions(motion: Motion, history: History, player: PlayerState, actions: ActionSet) -> Floats:
     """Where the player was heading at each step, edges aside."""
-    state = player.position, player.velocity, player.drift
-    return player.position + motion.move(state, *acting(history, actions, int(motion.delay)))
+    return player.position + motion.move(player, *acting(history, actions, int(motion.delay)))
 
 
 def _with_open_edges(motion: Motion, history: History, player: PlayerState, actions: ActionSet) -> Motion:
@@ -218,9 +221,9 @@ def distinct_moves(
     The combinations are grouped by average-linkage clustering of their effects.
     """
     steps = rng.choice(np.flatnonzero(player.slot >= 0), 64)
-    state = player.position[steps], player.velocity[steps], player.drift[steps]
+    state = player.at(steps)._replace(room=np.full(4, FAR, np.float32))
     count = len(motion.late)
-    effects = np.array([motion.move(state, np.full((2, len(steps)), keys), state[0]) for keys in range(count)])
+    effects = np.array([motion.move(state, np.full((2, len(steps)), keys), state.position) for keys in range(count)])
     effects = effects.reshape(count, -1) / len(steps) ** 0.5
     alike = 0.11 * np.sqrt(squared_distances(effects, effects).max()) + 0.05
     weights, moves = np.bincount(used, minlength=count) + 1.0, np.arange(count)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.memory import History
+from bot.tracking.table import AGE
 
 _LONGEST_DEATH = 90  # steps from a fatal touch to the loss of its life
 _LEAST_EVIDENCE = 7  # a log-likelihood ratio, for touches to be believed to come a fixed time before losses
@@ -48,6 +49,8 @@ def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_],
     """
     steps, starts = np.arange(len(seen)), history.stretch_starts[shown]
     steady = seen & np.roll(seen, 1) & np.roll(seen, 2)  # an explosion may pass for the player for a moment
+    unchanged = (history.objects[..., AGE] == np.roll(history.objects[..., AGE], -1, axis=0)).all(1)
+    steady &= ~(unchanged & np.roll(unchanged, -1))  # some games freeze the picture instead
     last_seen = np.maximum.accumulate(np.where(steady, steps, -_LONGEST_DEATH))[shown]
     vanished = np.where((last_seen >= starts) & (shown - last_seen < _LONGEST_DEATH), last_seen, shown)
     if not len(shown):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.kinds import FINE_RADIUS, RADIUS, find_kinds
 from bot.agents.objects.memory import History
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import (
@@ -22,10 +23,12 @@ from bot.tracking.table import (
     squared_distances,
 )
 
+FAR = 1e4  # pixels
 MAX_DELAY = 3  # steps between an action and its first effect
 _FEWEST_SAMPLES, _MOST_SAMPLES = 50, 3000
 _LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
 _MOST_CANDIDATES = 2
+_SINGLE = 1.4  # things of a kind in a picture, on average
 _WORST_COST = 2.5
 
 
@@ -37,6 +40,7 @@ class PlayerAppearance(NamedTuple):
     lane: NDArray[np.float32]  # the x and y to which it keeps
     keeps_lane: NDArray[np.bool_]  # whether it does, on each axis
     icons: NDArray[np.float32]  # the places of still things that look like it, such as spare lives
+    doubles: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # appearances very near its own, of other things
 
     def costs(self, objects: Objects) -> NDArray[np.float32]:
         """How unlike the player each row is."""
@@ -47,6 +51,8 @@ class PlayerAppearance(NamedTuple):
         astray = ((np.abs(objects[..., POSITION] - self.lane) - 3).clip(0, 8) / 2) @ self.keeps_lane.astype(np.float32)
         if len(self.icons):
             astray += 9 * (squared_distances(objects[..., POSITION], self.icons).min(-1) < 2)
+        if len(self.doubles):
+            astray += 9 * (squared_distances(objects[..., APPEARANCE], self.doubles).min(-1) < FINE_RADIUS**2)
         return np.where(present(objects), unlike + astray, np.inf)
 
 
@@ -56,18 +62,47 @@ def player_candidates(
     kinds: NDArray[np.float32],
     actions: ActionSet,
     last: PlayerAppearance | None,
+    rng: np.random.Generator,
 ) -> Iterator[PlayerAppearance]:
     """The likeliest first. `last` is the earlier finding, which another kind must clearly beat."""
+    found = _candidates(history, sightings, kinds, actions, last)
+    if not found or found[0].copies > _SINGLE:
+        # The player may be one of several things that look much alike, such as the head of a snake.
+        kinds = find_kinds(history.objects, rng, FINE_RADIUS)
+        finer = _candidates(history, sightings.with_kinds(kinds), kinds, actions, last)
+        found += [each for each in finer if each.copies <= _SINGLE]
+    for candidate in sorted(found, key=lambda each: -each.score)[:_MOST_CANDIDATES]:
+        yield candidate.appearance
+    if last is not None:
+        yield last
+
+
+class _Candidate(NamedTuple):
+    score: float
+    copies: float  # how many of its kind show at once
+    appearance: PlayerAppearance
+
+
+def _candidates(
+    history: History,
+    sightings: Sightings,
+    kinds: NDArray[np.float32],
+    actions: ActionSet,
+    last: PlayerAppearance | None,
+) -> list[_Candidate]:
     size = picture_size(history.objects[-1])
     past = [history.actions[history.earlier(age)] for age in range(MAX_DELAY + 1)]
     codes = np.column_stack([actions.codes[actions.combination_of(each)] for each in past])
     targets = np.stack([actions.cells[actions.cell_of(each)] * size for each in past], 1)
     positions = sightings.rows[:, POSITION]
+    counts = np.bincount(sightings.steps * len(kinds) + sightings.kinds, minlength=len(codes) * len(kinds))
+    shown = np.count_nonzero(counts.reshape(len(codes), -1), axis=0)
+    copies = np.bincount(sightings.kinds, minlength=len(kinds)) / np.maximum(shown, 1)
     scores, moves = np.zeros(len(kinds)), {}
     for kind in range(len(kinds)):
         before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(sightings, kind, history))
         steps = sightings.steps[now]
-        if len(np.unique(steps)) < _FEWEST_SAMPLES:
+        if (seen := len(np.unique(steps))) < _FEWEST_SAMPLES:
             continue
         old, new = positions[now] - positions[before], positions[after] - positions[now]
         limit = np.quantile(np.abs(new).max(1), 0.97) + 0.5  # tracking errors must not decide
@@ -75,23 +110,31 @@ def player_candidates(
         plain = np.column_stack([old, positions[now] / size, np.ones(len(now))])
         causes = np.column_stack([codes[steps], (targets[steps] / size).reshape(len(now), -1)])
         folds = steps // 16 % 2 == 0
-        share = 1 - _held_out_error(np.column_stack([plain, causes]), new, folds) / _held_out_error(plain, new, folds)
-        seen = len(np.unique(steps))
+        left, errors = (_held_out_errors(each, new, folds) for each in (np.column_stack([plain, causes]), plain))
+        # Each axis counts alike, so that jumps and falls do not drown out the steering.
+        floor = 0.05 * len(now) + 0.1 * errors.sum()
+        share = 1 - ((left + floor) / (errors + floor)).prod()
         if share > _LEAST_SHARE and share * seen > _LEAST_EVIDENCE:
             # Sparks from an engine follow the keys too, but they are many, and soon gone.
-            own = sightings.kinds == kind
-            lasting = np.minimum(sightings.rows[own, AGE] / 10, 1).mean() + 0.2
-            scores[kind] = share * lasting * (len(np.unique(sightings.steps[own])) / len(codes)) ** 0.5
+            lasting = np.minimum(sightings.rows[sightings.kinds == kind, AGE] / 10, 1).mean() + 0.2
+            scores[kind] = share * lasting * (shown[kind] / len(codes)) ** 0.5
             moves[kind] = positions[now], new
     if last is not None:
         scores *= np.where(squared_distances(kinds, last.appearances[last.doubts < 0.5]).min(1) < 0.5, 1.5, 1)
+    found = []
     for best in np.argsort(-scores)[:_MOST_CANDIDATES]:
         if scores[best] > _LEAST_SHARE / 2:
-            # A player's other looks are about as large as it is.
-            sized = np.abs(kinds[:, -1] - kinds[best, -1]) < 1.3
-            yield _appearance(sightings, kinds, (scores * sized / scores[best]).clip(0, 1), *moves[best])
-    if last is not None:
-        yield last
+            # A player's other looks are about as large as it is, and as few.
+            few = copies <= _SINGLE * copies[best]
+            alike = few & (np.abs(kinds[:, -1] - kinds[best, -1]) < 1.3)
+            sureness = (scores * alike / scores[best]).clip(0, 1)
+            appearance = _appearance(sightings, kinds, sureness, *moves[best])
+            near = squared_distances(kinds, appearance.appearances).min(1)
+            doubles = kinds[
+                (near > FINE_RADIUS**2) & (near < (RADIUS + FINE_RADIUS) ** 2) & ~few & (copies[best] <= _SINGLE)
+            ]
+            found.append(_Candidate(scores[best], copies[best], appearance._replace(doubles=doubles)))
+    return found
 
 
 def _appearance(
@@ -134,13 +177,13 @@ def _triples(sightings: Sightings, kind: int, history: History) -> tuple[NDArray
     return before[whole], own[whole], after[whole]
 
 
-def _held_out_error(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> float:
-    """The squared error of ridge regression, by two-fold cross-validation."""
-    error = 0.05 * len(inputs)
+def _held_out_errors(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The squared error of ridge regression on each output, by two-fold cross-validation."""
+    errors = np.zeros(outputs.shape[1])
     for fit in (folds, ~folds):
         gram = inputs[fit].T @ inputs[fit] + 0.5 * np.eye(inputs.shape[1])
-        error += np.square(inputs[~fit] @ np.linalg.solve(gram, inputs[fit].T @ outputs[fit]) - outputs[~fit]).sum()
-    return float(error)
+        errors += np.square(inputs[~fit] @ np.linalg.solve(gram, inputs[fit].T @ outputs[fit]) - outputs[~fit]).sum(0)
+    return errors
 
 
 class PlayerState(NamedTuple):
@@ -152,6 +195,10 @@ class PlayerState(NamedTuple):
     velocity: NDArray[np.float32]  # its last move
     drift: NDArray[np.float32]  # a running mean of its moves
     facing: NDArray[np.float32]  # 1 if it last went right, and -1 if left
+    room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
+
+    def at(self, steps: NDArray[np.int64]) -> "PlayerState":
+        return PlayerState(*(column[steps] for column in self))
 
 
 class PlayerFollower:

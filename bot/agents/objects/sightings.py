@@ -1,5 +1,7 @@
 """Every object at every step of a history, as one flat list."""
 
+import copy
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,3 +25,8 @@ class Sightings:
         linked &= history.continues[self.steps[this]]
         self.next, self.previous = np.full(len(tracks), -1), np.full(len(tracks), -1)
         self.next[this[linked]], self.previous[following[linked]] = following[linked], this[linked]
+
+    def with_kinds(self, kinds: NDArray[np.float32]) -> "Sightings":
+        other = copy.copy(self)
+        other.kinds = kind_of(self.rows, kinds)
+        return other

@@ -21,9 +21,11 @@ from bot.agents.objects.motion import (
     wanted_positions,
 )
 from bot.agents.objects.outcomes import Outcomes, judge
+from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, PlayerState, follow_through, player_candidates
 from bot.agents.objects.shots import Shots, fit_shots
 from bot.agents.objects.sightings import Sightings
+from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
 
@@ -35,6 +37,7 @@ _PARTS: dict[str, Any] = {
     "contacts": ContactValues,
     "courses": Courses,
     "shots": Shots,
+    "solids": Solids,
 }
 
 
@@ -44,14 +47,16 @@ class WorldModel(NamedTuple):
     kinds: Floats
     moves: NDArray[np.int64]  # for each combination of keys, the one that stands for it in plans
     home: Floats  # x and y of the place that has paid best, and how much the place matters, from 0 to 1
+    progress: Floats  # what it is worth to go a pixel along each axis
     player: PlayerAppearance | None  # None: the pointer is the player
     motion: Motion
     contacts: ContactValues
     courses: Courses
     shots: Shots | None
+    solids: Solids | None
 
     def arrays(self) -> Arrays:
-        arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home}
+        arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
         for name in _PARTS:
             if (part := getattr(self, name)) is not None:
                 arrays |= {f"{name}.{key}": value for key, value in part._asdict().items()}
@@ -59,13 +64,13 @@ class WorldModel(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WorldModel":
-        parts: dict[str, Any] = {
-            name: part(*(arrays[f"{name}.{key}"] for key in part._fields))
-            if f"{name}.{part._fields[0]}" in arrays
-            else None
-            for name, part in _PARTS.items()
-        }
-        return cls(arrays["kinds"], arrays["moves"], arrays["home"], **parts)
+        parts: dict[str, Any] = {}
+        for name, part in _PARTS.items():
+            stored = {key: arrays[f"{name}.{key}"] for key in part._fields if f"{name}.{key}" in arrays}
+            parts[name] = part(**stored) if stored else None
+        return cls(
+            arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
+        )
 
 
 class Fit(NamedTuple):
@@ -88,7 +93,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     if not len(sightings.steps):
         return None
 
-    def fit(appearance: PlayerAppearance | None, player: PlayerState, motion: Motion) -> Fit:
+    def fit(appearance: PlayerAppearance | None, player: PlayerState, motion: Motion, solids: Solids | None) -> Fit:
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         outcomes = judge(history, player.slot >= 0, events.touches)
@@ -101,31 +106,24 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             np.zeros(len(motion.late), np.int64) if actions.has_pointer else distinct_moves(motion, player, used, rng)
         )
         courses = fit_courses(sightings, len(kinds), player)
-        home = _home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
-        return Fit(WorldModel(kinds, moves, home, appearance, motion, contacts, courses, shots), player, outcomes)
+        progress = fit_progress(history, player, scrolling(sightings, len(wanted), solids), outcomes.gains)
+        progress *= appearance is not None
+        home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
+        model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids)
+        return Fit(model, player, outcomes)
 
-    for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None):
+    for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)
+        solids = fit_solids(sightings, len(kinds), player)
+        player = player._replace(room=room_through(sightings, player, solids))
         if motion := fit_motion(history, player, actions):
-            return fit(appearance, player, motion)
+            return fit(appearance, player, motion, solids)
     if not actions.has_pointer:
         return None
     size = picture_size(history.objects[-1])
     fits = [
-        fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay))
+        fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay), None)
         for delay in (0, 1, 2)
     ]
     best = max(fits, key=lambda each: each.model.contacts.evidence.max() - int(each.model.motion.delay))
     return best if best.model.contacts.evidence.max() > _POINTER_EVIDENCE else None
-
-
-def _home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> Floats:
-    """The mean place of its good touches, or of its gains where those do not come from touching."""
-    gains = (outcomes.gains - np.median(outcomes.gains)).clip(0)
-    weights = good_touches if good_touches.sum() > 0.3 * gains.sum() else gains
-    if not weights.any():
-        return np.zeros(3, np.float32)
-    home = np.average(player.position, 0, weights)
-    distances = np.abs(player.position - home).sum(1)
-    nearer = 1 - np.average(distances, 0, weights) / (distances.mean() + 1)
-    return np.array([*home, max(0.1, nearer * (1 - 1 / np.count_nonzero(weights)))], np.float32)

@@ -1,0 +1,88 @@
+"""Which kinds of object stop the player, such as platforms and walls, and the room that they leave it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.player import FAR, PlayerState
+from bot.agents.objects.sightings import Sightings
+from bot.tracking.table import POSITION, SIZE, VELOCITY
+
+Floats = NDArray[np.float32]
+SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
+_FEWEST_STOPS = 4
+# The four ways of moving are left, up, right and down. Along each, places grow.
+_AXIS, _SIGN = np.array([0, 1, 0, 1]), np.array([-1, -1, 1, 1], np.float32)
+
+
+class Solids(NamedTuple):
+    """For each kind of object, whether it stops a player who moves left, up, right or down into it."""
+
+    stops: NDArray[np.bool_]
+
+
+def clearances(
+    position: Floats, size: Floats, centres: Floats, sizes: Floats, overhang: Floats | float = 0.4
+) -> Floats:
+    """How far a player can go in each of the four ways before it meets each box. FAR if the box is not in that way."""
+    offsets = centres - position
+    gaps = offsets[..., _AXIS] * _SIGN - ((sizes + size) / 2)[..., _AXIS]
+    beside = (np.abs(offsets) - sizes / 2)[..., 1 - _AXIS] < overhang * size[..., 1 - _AXIS]
+    return np.where(beside & (gaps > -SLACK), gaps, FAR).astype(np.float32)
+
+
+def room_among(
+    position: Floats, size: Floats, centres: Floats, sizes: Floats, stops: NDArray[np.bool_], cautious: bool
+) -> Floats:
+    """For each of many positions, how far the player could go in each of the four ways among some solid boxes.
+
+    A `cautious` player does not count on standing with its middle over an edge.
+    """
+    gaps = clearances(position[:, None], size, centres, sizes, np.array([0.4, 0.4, 0.4, 0 if cautious else 0.4]))
+    return np.asarray(np.where(stops, gaps, FAR).min(1))
+
+
+def fit_solids(sightings: Sightings, kinds: int, player: PlayerState) -> Solids | None:
+    """A kind is solid on one side if a player on course to go through it there is usually left touching it instead."""
+    seen = player.slot >= 0
+    rows = np.flatnonzero((sightings.next >= 0) & (sightings.slots != player.slot[sightings.steps]))
+    steps = sightings.steps[rows]
+    apart = np.abs(sightings.rows[rows, POSITION] - player.position[steps]) - sightings.rows[rows, SIZE] / 2
+    near = (apart < player.size[steps] + np.abs(player.velocity[steps])).all(1) & seen[steps] & seen[steps + 1]
+    rows, steps = rows[near], steps[near]
+    old, new = sightings.rows[rows], sightings.rows[sightings.next[rows]]
+    before = clearances(player.position[steps], player.size[steps], old[:, POSITION], old[:, SIZE])
+    offsets = new[:, POSITION] - player.position[steps + 1]
+    after = offsets[:, _AXIS] * _SIGN - ((new[:, SIZE] + player.size[steps + 1]) / 2)[:, _AXIS]
+    speeds = player.velocity[steps][:, _AXIS] * _SIGN
+    on_course = (speeds > before + SLACK) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
+    # A wall keeps still, where a ball would bounce off the player.
+    unmoved = (new[:, POSITION] - old[:, POSITION])[:, _AXIS] * _SIGN < speeds / 2
+    stops, passes = np.zeros((2, kinds, 4))
+    np.add.at(stops, sightings.kinds[rows], on_course & (np.abs(after) <= SLACK) & unmoved)
+    np.add.at(passes, sightings.kinds[rows], on_course & (after < -SLACK))
+    solid = (stops >= _FEWEST_STOPS) & (stops > 2 * passes)
+    return Solids(solid) if solid.any() else None
+
+
+def room_through(sightings: Sightings, player: PlayerState, solids: Solids | None) -> Floats:
+    """For each step, how far the player could go in each of the four ways."""
+    room = np.full((len(player.slot), 4), FAR, np.float32)
+    if solids:
+        rows = np.flatnonzero(solids.stops.any(1)[sightings.kinds] & (sightings.slots != player.slot[sightings.steps]))
+        steps, things = sightings.steps[rows], sightings.rows[rows]
+        gaps = clearances(player.position[steps], player.size[steps], things[:, POSITION], things[:, SIZE])
+        np.minimum.at(room, steps, np.where(solids.stops[sightings.kinds[rows]], gaps, FAR))
+    return room
+
+
+def scrolling(sightings: Sightings, steps: int, solids: Solids | None) -> Floats:
+    """How far the solid things moved at each step, on average. They are the ground, so that is how the view scrolled."""
+    moves = np.zeros((steps, 2), np.float32)
+    if solids:
+        rows = np.flatnonzero(solids.stops.any(1)[sightings.kinds] & (sightings.previous >= 0))
+        moved = sightings.rows[rows, POSITION] - sightings.rows[sightings.previous[rows], POSITION]
+        np.add.at(moves, sightings.steps[rows], moved)
+        moves /= np.bincount(sightings.steps[rows], minlength=steps).clip(1)[:, None]
+    return moves
