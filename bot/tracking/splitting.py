@@ -33,7 +33,7 @@ def split_blobs(pixels: Pixels, blobs: Objects, claims: Claims) -> tuple[Pixels,
     for blob in shared:
         members, rivals = np.flatnonzero(pixels.blobs == blob), np.flatnonzero(homes == blob)[:_MOST_CLAIMS]
         points = np.stack([pixels.x[members], pixels.y[members]]) + 0.5
-        fits = _fits(points, codes[members], Claims(*(each[rivals] for each in claims)))
+        fits = _fits(points, codes[members], Claims._make(each[rivals] for each in claims))
         parts = np.bincount(fits.argmax(0), minlength=len(rivals))
         real = parts >= np.maximum(2, _LEAST_PART * claims.palettes[rivals].sum(1))
         if real.sum() > 1:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.outcomes import Outcomes
-from bot.agents.objects.player import PlayerState
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import POSITION, SIZE, VELOCITY
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
-from bot.agents.objects.player import MAX_DELAY, PlayerFollower, PlayerState
+from bot.agents.objects.player import MAX_DELAY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.spec import Action, GameSpec
 from bot.tracking.table import Objects, picture_size

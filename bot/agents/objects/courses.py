@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.motion import Floats
-from bot.agents.objects.player import PlayerState
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, Objects
 

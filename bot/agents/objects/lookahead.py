@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import EDGES
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats
-from bot.agents.objects.player import PlayerState
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size, present

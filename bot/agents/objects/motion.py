@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.memory import History
-from bot.agents.objects.player import FAR, MAX_DELAY, PlayerState
+from bot.agents.objects.player import MAX_DELAY
 from bot.agents.objects.solids import SLACK
 from bot.tracking.table import picture_size, squared_distances
 

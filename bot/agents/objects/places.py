@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
-from bot.agents.objects.player import PlayerState
 
 _FEWEST_GAINS = 6
 

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
-from bot.agents.objects.player import MAX_DELAY, PlayerState
+from bot.agents.objects.player import MAX_DELAY
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, squared_distances
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.player import FAR, PlayerState
+from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import POSITION, SIZE, VELOCITY
+from bot.tracking.table import POSITION, SIZE
 
 Floats = NDArray[np.float32]
 SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
@@ -20,6 +20,9 @@ class Solids(NamedTuple):
     """For each kind of object, whether it stops a player who moves left, up, right or down into it."""
 
     stops: NDArray[np.bool_]
+
+    def among(self, sightings: Sightings) -> NDArray[np.bool_]:
+        return np.asarray(self.stops[sightings.kinds].any(1))
 
 
 def clearances(
@@ -70,7 +73,7 @@ def room_through(sightings: Sightings, player: PlayerState, solids: Solids | Non
     """For each step, how far the player could go in each of the four ways."""
     room = np.full((len(player.slot), 4), FAR, np.float32)
     if solids:
-        rows = np.flatnonzero(solids.stops.any(1)[sightings.kinds] & (sightings.slots != player.slot[sightings.steps]))
+        rows = np.flatnonzero(solids.among(sightings) & (sightings.slots != player.slot[sightings.steps]))
         steps, things = sightings.steps[rows], sightings.rows[rows]
         gaps = clearances(player.position[steps], player.size[steps], things[:, POSITION], things[:, SIZE])
         np.minimum.at(room, steps, np.where(solids.stops[sightings.kinds[rows]], gaps, FAR))
@@ -78,10 +81,10 @@ def room_through(sightings: Sightings, player: PlayerState, solids: Solids | Non
 
 
 def scrolling(sightings: Sightings, steps: int, solids: Solids | None) -> Floats:
-    """How far the solid things moved at each step, on average. They are the ground, so that is how the view scrolled."""
+    """How far the view scrolled at each step: the mean move of the solid things, which are the ground."""
     moves = np.zeros((steps, 2), np.float32)
     if solids:
-        rows = np.flatnonzero(solids.stops.any(1)[sightings.kinds] & (sightings.previous >= 0))
+        rows = np.flatnonzero(solids.among(sightings) & (sightings.previous >= 0))
         moved = sightings.rows[rows, POSITION] - sightings.rows[sightings.previous[rows], POSITION]
         np.add.at(moves, sightings.steps[rows], moved)
         moves /= np.bincount(sightings.steps[rows], minlength=steps).clip(1)[:, None]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import ContactValues, find_events, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
+from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import (
@@ -22,7 +23,7 @@ from bot.agents.objects.motion import (
 )
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.places import fit_home, fit_progress
-from bot.agents.objects.player import PlayerAppearance, PlayerState, follow_through, player_candidates
+from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, fit_shots
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling

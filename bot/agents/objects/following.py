@@ -1,0 +1,76 @@
+"""Following the player from step to step, once its appearance is known."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.memory import History
+from bot.agents.objects.player import WORST_COST, PlayerAppearance
+from bot.tracking.table import POSITION, SIZE, TRACK, Objects, picture_size
+
+FAR = 1e4  # pixels
+
+
+class PlayerState(NamedTuple):
+    """The player at one step, or at each of many. While it is not seen, it is where it last was."""
+
+    slot: NDArray[np.int64]  # its row in the table, or -1
+    position: NDArray[np.float32]
+    size: NDArray[np.float32]
+    velocity: NDArray[np.float32]  # its last move
+    drift: NDArray[np.float32]  # a running mean of its moves
+    facing: NDArray[np.float32]  # 1 if it last went right, and -1 if left
+    room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
+
+    def at(self, steps: NDArray[np.int64]) -> "PlayerState":
+        return self._make(column[steps] for column in self)
+
+
+class PlayerFollower:
+    """Picks the player out of each table in turn, with a liking for the track and the place that it had."""
+
+    def __init__(self) -> None:
+        zero = np.zeros(2, np.float32)
+        self.state = PlayerState(np.int64(-1), zero, zero + 1, zero, zero, np.float32(1))  # type: ignore[arg-type]
+        self._track, self._unseen, self._table, self._repeated = 0.0, 99, b"", False
+
+    def follow(self, objects: Objects, costs: NDArray[np.float32]) -> PlayerState:
+        old, table = self.state, objects.tobytes()
+        repeats, self._table = table == self._table, table
+        if repeats and not self._repeated:  # a tick that fell between two of the game's frames
+            self._repeated = True
+            return old
+        self._repeated = repeats
+        slot, least = -1, WORST_COST
+        for row in np.flatnonzero(costs < WORST_COST + 2).tolist():
+            cost = costs[row]
+            if self._unseen < 4:
+                distance = np.abs(objects[row, POSITION] - old.position - old.velocity).max()
+                cost -= 0.7 * (objects[row, TRACK] == self._track) + 1.3 / (1 + (distance / 24) ** 2)
+            if cost < least:
+                slot, least = row, cost
+        if slot < 0:
+            self._unseen += 1
+            self.state = old._replace(slot=np.int64(-1))  # type: ignore[arg-type]
+            return self.state
+        found = objects[slot].astype(np.float32)
+        moved = (found[POSITION] - old.position) / (1 + self._unseen)
+        if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 5:
+            moved = moved * 0  # it has been put somewhere else
+        self._track, self._unseen = found[TRACK], 0
+        drift = (old.drift + moved) / 2
+        facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing
+        self.state = PlayerState(np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing)  # type: ignore[arg-type]
+        return self.state
+
+
+def follow_through(history: History, appearance: PlayerAppearance) -> PlayerState:
+    states, follower = [], PlayerFollower()
+    continues = history.continues
+    for start in range(0, len(continues), 2048):
+        tables = history.objects[start : start + 2048].astype(np.float32)
+        for table, costs, goes_on in zip(tables, appearance.costs(tables), continues[start:], strict=False):
+            states.append(follower.follow(table, costs))
+            follower = follower if goes_on else PlayerFollower()
+    return PlayerState(*map(np.array, zip(*states, strict=True)))
