@@ -1,8 +1,11 @@
 """What is particular to Windows. scripts/test-wine.sh runs these."""
 
 import ctypes
+import json
+import os
 import subprocess
 import sys
+import threading
 import time
 import types
 
@@ -14,6 +17,8 @@ from bot.core.errors import Cause, GameStopped
 from bot.desktop import followed_window
 from bot.desktop.awake import stay_awake
 from bot.desktop.game_window import GameWindow, WindowTarget, list_windows
+from bot.runtime.control.signals import StopSignals
+from bot.runtime.ipc.process import WorkerProcess
 from tests.desktop.support import Probe, is_alive, keys_down, send_input, wait_until
 
 if sys.platform != "win32":
@@ -171,3 +176,33 @@ def test_a_shortcut_is_opened_and_its_game_ends_with_us(tmp_path):
 def test_windows_agrees_to_stay_awake():
     with stay_awake(screen=True) as agreed:
         assert agreed
+
+
+def test_a_closed_console_is_held_open_while_the_run_saves():
+    with StopSignals() as stops:
+        assert not stops._on_console_event(0) and stops.count == 0  # Ctrl-C is left to Python
+        closing = threading.Thread(target=stops._on_console_event, args=(2,))
+        closing.start()
+        wait_until(lambda: stops.count == 1)
+        assert closing.is_alive()  # Windows ends the process when the handler returns
+    closing.join()
+
+
+def test_a_worker_does_not_share_our_console_and_so_outlives_it(tmp_path, monkeypatch):
+    (tmp_path / "console_mates.py").write_text(
+        "import ctypes, pathlib\n"
+        "ids = (ctypes.c_ulong * 64)()\n"
+        "count = ctypes.windll.kernel32.GetConsoleProcessList(ids, 64)\n"
+        "pathlib.Path(__file__).with_name('mates').write_text(str(ids[:count]))\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    ctypes.windll.kernel32.AllocConsole()  # does nothing if there is one already
+    ours = (ctypes.c_ulong * 64)()
+    ctypes.windll.kernel32.GetConsoleProcessList(ours, 64)
+    assert os.getpid() in ours
+    worker, mates = WorkerProcess("console_mates", lambda message: None), tmp_path / "mates"
+    try:
+        wait_until(lambda: mates.exists() and mates.read_text())
+    finally:
+        worker.kill()
+    assert os.getpid() not in json.loads(mates.read_text())

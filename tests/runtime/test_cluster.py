@@ -8,11 +8,13 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from bot.desktop.processes import OwnedProcess
+from bot.runtime.live.cluster import _Host
 from bot.store.run_folder import RunFolder
 from tests.command import Running
 from tests.desktop.support import REPOSITORY, needs, wait_until
@@ -30,6 +32,17 @@ def test_training_goes_on_when_a_node_is_killed():
         pytest.skip("a network namespace needs root")
     inside = ["sh", "-c", 'ip link set lo up && exec "$0" -m tests.runtime.test_cluster', sys.executable]
     subprocess.run(["unshare", "--net", *inside], env=os.environ | {"PYTHONPATH": str(REPOSITORY)}, check=True)
+
+
+@pytest.mark.parametrize("uses_tokens", [True, False])
+def test_a_node_is_judged_by_what_ray_says_of_tokens_and_not_by_the_variable(monkeypatch, uses_tokens):
+    """From Ray 2.61, tokens can be on with no variable set. A stand-in gives Ray's answer."""
+    answer = SimpleNamespace(is_token_auth_enabled=lambda: uses_tokens)
+    monkeypatch.setitem(sys.modules, "ray._private.authentication.authentication_utils", answer)
+    monkeypatch.delenv("RAY_AUTH_MODE", raising=False)
+    host = _Host("0.0.0", "toy", {})  # the version is looked at next, so no game is started
+    assert ("takes jobs from anyone" in str(host._up.get(timeout=5))) != uses_tokens
+    host._temporary.cleanup()
 
 
 def start_node(stack, *arguments):
