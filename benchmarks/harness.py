@@ -16,12 +16,16 @@ RESULTS = REPOSITORY / "benchmarks" / "results"
 
 
 @contextmanager
-def started(*arguments, module="bot"):
-    """The process, in a scratch folder that is its `.folder`. Its last line of output is JSON."""
+def started(*arguments, module="bot", at_start=""):
+    """The process, in a scratch folder that is its `.folder`. Its last line of output is JSON.
+
+    `at_start` is code that the process and each of its workers run first.
+    """
     with tempfile.TemporaryDirectory(prefix="screenbot-benchmark-") as folder:
         Path(folder, ".env").touch()
+        Path(folder, "sitecustomize.py").write_text(at_start)
         environment = {key: value for key, value in os.environ.items() if "TOKEN" not in key and key != "NOTIFY_URLS"}
-        environment |= {"PYTHONPATH": str(REPOSITORY), "OMP_NUM_THREADS": "1"}
+        environment |= {"PYTHONPATH": f"{REPOSITORY}{os.pathsep}{folder}", "OMP_NUM_THREADS": "1"}
         command = [sys.executable, "-m", module, *map(str, arguments)]
         with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
             process.folder = Path(folder)

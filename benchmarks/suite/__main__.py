@@ -44,7 +44,8 @@ def jobs(names, agents, seeds):
 def ablation_jobs(seed):
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            yield f"{game}.without-{name}.{seed}", (simulate, game, name, seed, ABLATION_STEPS)
+            run = (simulate, game, name, seed, ABLATION_STEPS) if steps_for(game) else (real.learn, game, name, seed)
+            yield f"{game}.without-{name}.{seed}", run
 
 
 def measure(job):

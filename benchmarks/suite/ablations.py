@@ -28,6 +28,12 @@ def _no_split(tracker, pixels, blobs):
     return pixels, np.zeros(len(blobs), bool)
 
 
+def _no_finer_kinds(objects, rng, radius):
+    from bot.agents.objects.kinds import find_kinds
+
+    return find_kinds(objects, rng)
+
+
 ABLATIONS = {
     "splitting": Ablation(
         "Keeping apart things that touch", ("Hunt", "Asterix"), patch("bot.tracking.tracker.Tracker._split", _no_split)
@@ -51,6 +57,15 @@ ABLATIONS = {
     "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.fit_shots", lambda *_: None)),
     "home": Ablation(
         "Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.lookahead._HOMING", 0)
+    ),
+    "solids": Ablation("Solid things", ("xjump",), patch(f"{_OBJECTS}.world_model.fit_solids", lambda *_: None)),
+    "progress": Ablation(
+        "Heading the way that pays",
+        ("xjump",),
+        patch(f"{_OBJECTS}.world_model.fit_progress", lambda *_: np.zeros(2, np.float32)),
+    ),
+    "doubles": Ablation(
+        "Telling the player from things like it", ("nsnake",), patch(f"{_OBJECTS}.player.find_kinds", _no_finer_kinds)
     ),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

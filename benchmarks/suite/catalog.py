@@ -19,7 +19,7 @@ GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 
 MINUTES = 20  # of a real game
-ABLATION_STEPS = 5000
+ABLATION_STEPS, ABLATION_MINUTES = 5000, 6
 
 
 def steps_for(game):

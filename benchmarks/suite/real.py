@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import curve_of, result_of, started
-from benchmarks.suite.catalog import MINUTES, UNSEEN, UNSEEN_PROFILES
+from benchmarks.suite.ablations import ABLATIONS
+from benchmarks.suite.catalog import ABLATION_MINUTES, MINUTES, UNSEEN, UNSEEN_PROFILES
 from bot.envs.games import Game
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
@@ -17,8 +18,15 @@ def source_of(game):
 
 
 def learn(game, agent, seed):
-    flags = ("--headless", "--seed", seed, "--minutes", MINUTES, *(("--algo", "ppo") if agent == "ppo" else ()))
-    with started("train", source_of(game), *flags, "--out", "run", "--json") as process:
+    """`agent` is "default", "ppo" or the name of an ablation."""
+    minutes, at_start = MINUTES, ""
+    if agent in ABLATIONS:
+        minutes, at_start = (
+            ABLATION_MINUTES,
+            f"from benchmarks.suite.ablations import ABLATIONS; ABLATIONS[{agent!r}].patch.start()",
+        )
+    flags = ("--headless", "--seed", seed, "--minutes", minutes, *(("--algo", "ppo") if agent == "ppo" else ()))
+    with started("train", source_of(game), *flags, "--out", "run", "--json", at_start=at_start) as process:
         summary, folder = result_of(process), process.folder / "run"
         result = {key: summary[key] for key in ("steps", "missed_ticks", "latency_ms", "incidents")}
         return result | {"curve": curve_of(folder), "unfinished": summary["score"]}

@@ -4,7 +4,7 @@ from statistics import fmean, median
 
 from benchmarks.harness import REPOSITORY, load, write_table
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import ABLATION_STEPS, AXIOM, BBF, DRQ, MINUTES, SHAPING, UNSEEN
+from benchmarks.suite.catalog import ABLATION_MINUTES, ABLATION_STEPS, AXIOM, BBF, DRQ, MINUTES, SHAPING, UNSEEN
 from benchmarks.suite.real import constant_actions
 
 LATE_SHARE = 0.5  # of a run: the games that end in it make its score
@@ -70,14 +70,19 @@ def results():
     return rows
 
 
+def early_score(run):
+    if "totals" in run:
+        return run["totals"][ABLATION_STEPS // 1000 - 1]
+    return late_score([(seconds, score) for _, score, seconds in run["curve"]], ABLATION_MINUTES * 60)
+
+
 def ablations():
     rows = [["Mechanism", "Game", "With it", "Without it"]]
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
             for key, without in load(f"suite/{game}.without-{name}.*").items():
                 for whole in load(f"suite/{game}.default.{key.rpartition('.')[2]}").values():
-                    totals = (run["totals"][ABLATION_STEPS // 1000 - 1] for run in (whole, without))
-                    rows.append([ablation.description, game, *(f"{total:,.0f}" for total in totals)])
+                    rows.append([ablation.description, game, *(f"{early_score(run):,.0f}" for run in (whole, without))])
     return rows
 
 
