@@ -31,7 +31,7 @@ quick_tests() {
     uv venv --allow-existing --python "$3" "$work/$1"
     uv pip install --python "$python" --only-binary :all: --upgrade --resolution "$2" --requirement pyproject.toml
     uv pip install --python "$python" --no-deps --editable .
-    uv pip install --python "$python" hypothesis pytest pytest-timeout pytest-xdist
+    uv pip install --python "$python" hypothesis playwright pytest pytest-timeout pytest-xdist
     "$python" -m pytest -q -n 2 -p no:cacheprovider \
         tests/{alerts,core,nets,practice,store,tracking,vision} tests/cli/test_{commands,doctor}.py \
         tests/agents/test_{algorithms,devices,policy,released_models,settings}.py \

@@ -174,3 +174,63 @@ class Hail(GameEnv):
         for x, y, colour in self.stones:
             picture[colour, y : y + 2, x : x + 2] = 120
         return picture
+
+
+class Tower(GameEnv):
+    """Ledges sink slowly. The player lands on them from above, and is paid for each that is higher than any before."""
+
+    def __init__(self):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("jump", ("none", "up"))
+        super().__init__(GameSpec((3, 192, 128), 1, heads))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.y, self.fall, self.standing, self.highest = 32.0, 62.0, 0.0, True, 0
+        self.ledges = [[number, self.np_random.integers(8, 20), 66.0 - 24 * number] for number in range(200)]
+        return self.draw(), {}
+
+    def step(self, action):
+        self.x = np.clip(self.x + (0, -2, 2)[action[0]], 4, 60)
+        self.fall = -8.0 if self.standing and action[1] else min(self.fall + 1, 8)
+        feet, self.y, self.standing, reward = self.y + 4, self.y + self.fall, False, 0
+        for number, left, top in self.ledges:
+            if feet <= top <= self.y + 4 and left - 2 < self.x < left + 38:
+                self.y, self.fall, self.standing = top - 4, 0.0, True
+                reward, self.highest = max(0, number - self.highest), max(number, self.highest)
+        sinking = 0.5 if self.y > 40 else 2
+        self.y += sinking
+        for ledge in self.ledges:
+            ledge[2] += sinking
+        return self.draw(), float(reward), bool(self.y > 92), False, {}
+
+    def draw(self):
+        picture, x, y = np.zeros((3, 96, 64), np.uint8), int(self.x), int(self.y)
+        for _, left, top in self.ledges:
+            picture[2, max(0, int(top)) : max(0, int(top) + 3), left : left + 36] = 200
+        picture[:2, max(0, y - 4) : max(0, y + 4), x - 4 : x + 4] = 220
+        return picture.repeat(2, 1).repeat(2, 2)
+
+
+class Caterpillar(GameEnv):
+    """A head that the keys steer, followed by five segments of nearly its colour."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 96, 96), 1, (ChoiceHead("move", ("left", "right", "up", "down")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.trail = [np.array([48, 48])]
+        return self.draw(), {}
+
+    def step(self, action):
+        move = ((-3, 0), (3, 0), (0, -3), (0, 3))[action[0]]
+        self.trail = [np.clip(self.trail[0] + move, 4, 88), *self.trail[:100]]
+        return self.draw(), 0.0, False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 96, 96), np.uint8)
+        for x, y in self.trail[20::20]:
+            picture[1, y : y + 4, x : x + 4] = 185
+        x, y = self.trail[0]
+        picture[1, y : y + 4, x : x + 4] = 220
+        return picture

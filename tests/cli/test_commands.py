@@ -44,7 +44,7 @@ def contents(folder):
 def test_a_run_saves_resumes_with_its_settings_and_is_the_default_model(summary):
     first = summary(*CATCH, "--steps", 200, "--set", "keep_checkpoints=2", "--set", "gamma=0.5")
     assert (first["steps"], first["total_steps"], first["updates"]) == (200, 200, 3)
-    assert {"seconds", "scores", "missed_ticks", "longest_gap_ms", "latency_ms"} <= set(first)
+    assert {"seconds", "scores", "score", "missed_ticks", "longest_gap_ms", "latency_ms"} <= set(first)
     second = summary("train", "practice:catch", "--resume", "--steps", 130)
     assert (second["steps"], second["total_steps"], second["updates"]) == (130, 330, 2)
     assert max(second["scores"]) <= 2

@@ -62,9 +62,11 @@ def fit_solids(sightings: Sightings, kinds: int, player: PlayerState) -> Solids 
     on_course = (speeds > before + SLACK) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
     # A wall keeps still, where a ball would bounce off the player.
     unmoved = (new[:, POSITION] - old[:, POSITION])[:, _AXIS] * _SIGN < speeds / 2
+    # A player who goes behind something also seems to stop at it, but only for a step.
+    goes_on = np.roll(player.velocity, -2, 0)[steps][:, _AXIS] * _SIGN > speeds / 2
     stops, passes = np.zeros((2, kinds, 4))
-    np.add.at(stops, sightings.kinds[rows], on_course & (np.abs(after) <= SLACK) & unmoved)
-    np.add.at(passes, sightings.kinds[rows], on_course & (after < -SLACK))
+    np.add.at(stops, sightings.kinds[rows], on_course & (np.abs(after) <= SLACK) & unmoved & ~goes_on)
+    np.add.at(passes, sightings.kinds[rows], on_course & ((after < -SLACK) | goes_on))
     solid = (stops >= _FEWEST_STOPS) & (stops > 2 * passes)
     return Solids(solid) if solid.any() else None
 

@@ -1,0 +1,46 @@
+"""What the model makes of a stretch of random play."""
+
+import numpy as np
+
+from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.memory import Memory
+from bot.agents.objects.world_model import fit_world
+from bot.core.segment import Segment
+from bot.tracking.table import SIZE, present
+from bot.tracking.tracker import Tracker
+from tests.agents.tiny_games import Caterpillar, Tower
+
+
+def random_play(env, steps):
+    memory, tracker = Memory(len(env.game_spec.heads), steps), Tracker()
+    env.action_space.seed(0)
+    while len(memory) < steps:
+        tracker.forget_objects()
+        observation, ended, played = env.reset(seed=len(memory))[0], False, []
+        while not ended and len(memory) + len(played) < steps:
+            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), env.action_space.sample()
+            observation, reward, ended, *_ = env.step(action)
+            played.append((objects, action, reward))
+        objects, actions, rewards = map(np.array, zip(*played, strict=True))
+        frames, ending = np.zeros((len(played) + 1, 1)), "terminated" if ended else "truncated"
+        memory.add(Segment(frames, actions, rewards, 0 * rewards, 0, ending, objects=objects))
+    history = memory.history()
+    return history, fit_world(history, ActionSet(env.game_spec), None, np.random.default_rng(0))
+
+
+def test_ledges_are_solid_from_above_only_and_climbing_pays():
+    history, fit = random_play(Tower(), 1000)
+    rows = history.objects[present(history.objects)].astype(np.float32)
+    ledge = np.bincount(kind_of(rows[rows[:, SIZE][:, 0] > 60], fit.model.kinds)).argmax()
+    assert fit.model.solids.stops[ledge].tolist() == [False, False, False, True]
+    across, down = fit.model.progress
+    assert across == 0 and down < 0
+
+
+def test_a_head_is_told_from_segments_that_look_nearly_the_same():
+    env = Caterpillar()
+    _, fit = random_play(env, 800)
+    heads = np.array(env.trail[100:0:-1]) + 2
+    assert (np.abs(fit.player.position[-100:] - heads).max(1) < 3).mean() > 0.9
+    assert len(fit.model.player.doubles)
