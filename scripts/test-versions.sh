@@ -31,8 +31,8 @@ quick_tests() {
     uv venv --allow-existing --python "$3" "$work/$1"
     uv pip install --python "$python" --only-binary :all: --upgrade --resolution "$2" --requirement pyproject.toml
     uv pip install --python "$python" --no-deps --editable .
-    uv pip install --python "$python" hypothesis playwright pytest pytest-timeout pytest-xdist
-    "$python" -m pytest -q -n 2 -p no:cacheprovider \
+    uv pip install --python "$python" hypothesis matplotlib playwright pytest pytest-timeout pytest-xdist
+    "$python" -m pytest -q -rfEs -n 2 -p no:cacheprovider \
         tests/{alerts,core,nets,practice,store,tracking,vision} tests/cli/test_{commands,doctor}.py \
         tests/agents/test_{algorithms,devices,policy,released_models,settings}.py \
         tests/desktop/test_contract.py tests/envs/test_{gym_env,profile,socket_env}.py \
