@@ -156,7 +156,8 @@ class LocatorTrainer:
     def _judge(self, explained: float, overlap: float, logits: Tensor) -> None:
         self._explained += (1 - MEMORY) * (max(explained, -0.1) - self._explained)
         self._overlap += (1 - MEMORY) * (overlap - self._overlap)
-        self._locator.usual_mass.lerp_(logits.logsumexp((1, 2)).quantile(0.7), 0.3)
+        mass = logits.logsumexp((1, 2)).cpu().quantile(0.7)  # quantile may use float64, which some devices lack
+        self._locator.usual_mass.lerp_(mass.to(logits.device), 0.3)
         if self.may_yet_find and self._evidence > LEAST_EXPLAINED and self._overlap > LEAST_OVERLAP:
             self._locator.found.fill_(1)
             self._glimpse.count.zero_()
