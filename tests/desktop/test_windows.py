@@ -66,7 +66,9 @@ def test_a_covered_unfocused_window_is_played_in_the_background(game, tmp_path):
             assert game.strokes() == [(kind, key) for key in keys for kind in ("press", "release")]
             click = next(event for event in game.events() if event.get("key") == "mouse_left")
             assert (click["x"], click["y"]) == (200, 50)
-            assert [event.get("key") for event in notes.events()] == ["f9", "f9"]
+            assert notes.strokes() == [("press", "f9"), ("release", "f9")]
+            # The person's own pointer left Notes by its corner, and SDL may report that late.
+            assert {(event["x"], event["y"]) for event in notes.events() if event["kind"] == "move"} <= {(699, 599)}
             assert (pointer_position(), window.has_focus()) == ((900, 900), False)
             assert [event for event in heard if event.kind == "press"] == []  # the person's F9 was for Notes
 
@@ -196,9 +198,11 @@ def test_a_worker_does_not_share_our_console_and_so_outlives_it(tmp_path, monkey
         "pathlib.Path(__file__).with_name('mates').write_text(str(ids[:count]))\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    ctypes.windll.kernel32.AllocConsole()  # does nothing if there is one already
-    ours = (ctypes.c_ulong * 64)()
-    ctypes.windll.kernel32.GetConsoleProcessList(ours, 64)
+    kernel32, ours = ctypes.windll.kernel32, (ctypes.c_ulong * 64)()
+    if not kernel32.GetConsoleProcessList(ours, 64):  # the tests were started with no console
+        kernel32.FreeConsole()
+        kernel32.AllocConsole()
+        kernel32.GetConsoleProcessList(ours, 64)
     assert os.getpid() in ours
     worker, mates = WorkerProcess("console_mates", lambda message: None), tmp_path / "mates"
     try:
