@@ -6,18 +6,23 @@ _BRIGHTEST_BAR = 16
 _THINNEST_BAR = 3  # pixels
 
 
-def picture_in(frame: Image, size: tuple[int, int]) -> Rect:
-    """The largest centred part of the frame that has the shape of `size`, if all the rest is black. Else all of it."""
+def between_bars(frame: Image, size: tuple[int, int]) -> Rect:
+    """The largest centred part of the frame that has the shape of `size`."""
     height, width = frame.shape[:2]
     scale = min(width / size[0], height / size[1])
     inner_width, inner_height = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-    x, y = (width - inner_width) // 2, (height - inner_height) // 2
+    return Rect((width - inner_width) // 2, (height - inner_height) // 2, inner_width, inner_height)
+
+
+def picture_in(frame: Image, size: tuple[int, int]) -> Rect:
+    """The part that is `between_bars`, if all the rest is black. Otherwise the whole frame."""
+    x, y, _, _ = inner = between_bars(frame, size)
     if max(x, y) >= _THINNEST_BAR:
         # The pixels next to the picture may be blended with it.
         bars = (frame[::4, : x - 1], frame[::4, 1 - x :]) if x > y else (frame[: y - 1, ::4], frame[1 - y :, ::4])
         if all(bar[..., :3].max() <= _BRIGHTEST_BAR for bar in bars):
-            return Rect(x, y, inner_width, inner_height)
-    return Rect(0, 0, width, height)
+            return inner
+    return Rect(0, 0, frame.shape[1], frame.shape[0])
 
 
 class Letterbox:

@@ -10,6 +10,7 @@ from typing import Self
 
 from bot.core.errors import GameStopped, UserError
 from bot.core.keys import MOUSE_BUTTONS
+from bot.core.letterbox import Letterbox
 from bot.core.pixels import Image, Rect
 from bot.desktop.backend import display_problem, open_backend
 from bot.desktop.capture import scaled
@@ -43,7 +44,7 @@ _log = logging.getLogger(__name__)
 class GameWindow:
     """A game's window, found or launched, and given the focus.
 
-    Frames and places are in `size`, whatever its real size.
+    Frames and places are in `size`, whatever its real size. Black bars around the game's picture are left out.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class GameWindow:
         self._placed = (0, 0)
         self._placed_at = -math.inf
         self._closed = False
+        self._bars = (0.0, 0.0)  # the share of the window's width, and of its height, that each black bar takes
         try:
             check_speed(speed)
             trusted = is_trusted(target, speed)
@@ -69,6 +71,7 @@ class GameWindow:
             self._window = FollowedWindow(target, headless, first_speed, notify, self._processes, self._connections)
             self._backend = self._window.backend
             self.size: tuple[int, int] = target.size or (self._window.rect.width, self._window.rect.height)
+            self._letterbox = Letterbox(self.size)
             self.launched: bool = self._window.game is not None
             self.background: bool = self._window.background
             self.display: str | None = self._backend.display
@@ -101,7 +104,10 @@ class GameWindow:
     def grab(self) -> Image:
         """A new picture of the window, black where it is off the screen."""
         with self._lock:
-            return scaled(self._window.grab(), self.size)
+            frame = self._window.grab()
+            picture = self._letterbox.picture_in(frame)
+            self._bars = picture.x / frame.shape[1], picture.y / frame.shape[0]
+            return scaled(picture.cut(frame).copy() if any(self._bars) else frame, self.size)
 
     def obstacle(self) -> str | None:
         """Why input must not be sent now, or None."""
@@ -145,7 +151,7 @@ class GameWindow:
     def move_pointer(self, x: float, y: float) -> None:
         with self._lock:
             if self._window.obstacle() is None:
-                rect = self._window.rect
+                rect = self._picture()
                 across, down = int((x + 0.5) * rect.width / self.size[0]), int((y + 0.5) * rect.height / self.size[1])
                 self._place_pointer(rect.x + across, rect.y + down)
 
@@ -251,8 +257,14 @@ class GameWindow:
         inside = contains(self._window.rect, *position) and contains(placement.rect, *position)  # a region may differ
         return inside and self._backend.click_reaches(*position)
 
-    def _in_frame(self, x: int, y: int) -> tuple[int, int]:
+    def _picture(self) -> Rect:
+        """Where on the screen the game's picture is."""
         rect = self._window.rect
+        x, y = round(self._bars[0] * rect.width), round(self._bars[1] * rect.height)
+        return Rect(rect.x + x, rect.y + y, max(1, rect.width - 2 * x), max(1, rect.height - 2 * y))
+
+    def _in_frame(self, x: int, y: int) -> tuple[int, int]:
+        rect = self._picture()
         across, down = (x - rect.x + 0.5) / rect.width, (y - rect.y + 0.5) / rect.height
         return math.floor(across * self.size[0]), math.floor(down * self.size[1])
 

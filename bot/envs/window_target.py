@@ -3,7 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from bot.core.pixels import Image, Rect
+from bot.core.letterbox import between_bars
+from bot.core.pixels import Image
 from bot.desktop.capture import scaled
 from bot.desktop.target import WindowTarget
 from bot.envs.profile import Profile
@@ -37,9 +38,6 @@ def _shows_marked_screen(profile: Profile, picture: Image) -> bool | None:
     size = profile.size or (width, height)
     if not all(screen.rect.fits(*size) for screen in profile.tables.screens.values()):
         return False
-    scale = min(width / size[0], height / size[1])
-    across, down = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-    between_bars = Rect((width - across) // 2, (height - down) // 2, across, down).cut(picture)
-    if any(profile.screen_of(scaled(each, size)) for each in (picture, between_bars)):
+    if any(profile.screen_of(scaled(each, size)) for each in (picture, between_bars(picture, size).cut(picture))):
         return True
     return False if PLAYING in profile.tables.screens else None

@@ -37,8 +37,11 @@ def describe(event):
     return {"kind": "text", "text": event.text} if event.type == pygame.TEXTINPUT else None
 
 
-def paint(window):
+def paint(window, bars):
     surface = window.get_surface()
+    if bars:
+        surface.fill("black")
+        surface = surface.subsurface(surface.get_rect().inflate(-2 * bars, 0))
     width, height = surface.get_width() // 2, surface.get_height() // 2
     for (column, row), colour in QUARTERS.items():
         surface.fill(colour, (column * width, row * height, width + 1, height + 1))
@@ -69,15 +72,20 @@ def main():
     arguments = parser.parse_args()
     pygame.display.init()
     window = pygame.Window(**arguments.settings, resizable=True)
+    bars = 0
     with (arguments.folder / "log").open("a", buffering=1) as log, (arguments.folder / "orders").open() as orders:
         news = [{"kind": "ready", "pid": os.getpid(), "environment": dict(os.environ)}]
         while True:
             news += filter(None, map(describe, pygame.event.get()))
-            paint(window)
+            paint(window, bars)
             log.writelines(json.dumps(line) + "\n" for line in news)
             news = []
             if order := orders.readline():
-                window = obey(window, *json.loads(order))
+                name, value = json.loads(order)
+                if name == "bars":
+                    bars = value
+                else:
+                    window = obey(window, name, value)
                 news.append({"kind": "done"})
             pygame.time.wait(15)
 

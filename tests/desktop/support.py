@@ -165,7 +165,10 @@ class Probe:
         self._seen += len(self.events())
 
     def order(self, name, value=None):
-        """Set "position", "size", "title" or "always_on_top"; or "minimize", "focus", "grab" the pointer, "reopen"."""
+        """Set "position", "size", "title" or "always_on_top"; or "minimize", "focus", "grab" the pointer, "reopen".
+
+        "bars" draws black bars of that width on the left and the right.
+        """
         done = len(self._log("done"))
         self._tell(name, value)
         wait_until(lambda: len(self._log("done")) > done)

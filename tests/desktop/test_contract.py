@@ -106,6 +106,18 @@ def test_a_resized_window_is_scaled_both_ways(window, game, desktop):
     assert (press.key, press.x, press.y) == ("mouse_left", 300, 200)
 
 
+def test_black_bars_are_left_out_of_frames_and_places(window, game, request):
+    request.addfinalizer(lambda: game.order("bars", 0))
+    game.order("bars", 53)
+    put(game, TITLE, Rect(*HOME, 426, 240))
+    with GameWindow(WindowTarget(title=TITLE, size=SIZE)) as boxed:
+        wait_until(lambda: is_whole(boxed.grab()))
+        boxed.move_pointer(30, 50)
+        tap(boxed, "mouse_left")
+        assert wait_until(lambda: clicks(game)) == [(83, 50)]
+        assert boxed.pointer() == (30, 50)
+
+
 def test_a_region_is_captured_and_clicked_in_its_own_coordinates(window, game):
     with GameWindow(WindowTarget(region=Rect(250, 210, 40, 30))) as part:
         frame = part.grab()
