@@ -24,6 +24,7 @@ from bot.runtime.policies import PERSON, make_policy
 from bot.runtime.preview import PREVIEW_SECONDS, make_preview
 from bot.runtime.recordings.writer import open_recorder
 from bot.vision.images import encode_png
+from bot.watching.new_digits import NewDigitLearner
 
 _UNWATCHED_PREVIEW_SECONDS = 5.0  # so that there is a picture for the alert when this process dies
 
@@ -101,6 +102,9 @@ class ActorProcess:
                 if job.record:
                     recorder = stack.enter_context(open_recorder(job, game, env, self.supervisor.notify))
                     self._switches.on_tick = recorder.add
+                elif job.agent:  # a recording must replay with the one profile that it holds
+                    digits = stack.enter_context(closing(NewDigitLearner(env.profile, self.supervisor.notify)))
+                    self._switches.on_tick = digits.see
                 self._play(job, env, order.segment_steps)
         self._keys = set()
 
