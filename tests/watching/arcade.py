@@ -5,6 +5,7 @@ clock and a best score, which must not be taken for it.
 """
 
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -109,12 +110,13 @@ def watched(game, keys):
     return play
 
 
-def main(score_as="digits"):
+def main(screen_file):
+    """`screen_file` gets the name of the screen, or "fading", for a stand-in who must know when to press a key."""
     import pygame
 
     pygame.display.init()
     pygame.display.set_caption("Star Dust")
-    window, clock, game = pygame.display.set_mode(SIZE), pygame.time.Clock(), Arcade(score_as)
+    window, clock, game = pygame.display.set_mode(SIZE), pygame.time.Clock(), Arcade()
     names = {pygame.K_RETURN: "enter", pygame.K_SPACE: "space", pygame.K_LEFT: "left", pygame.K_RIGHT: "right"}
     while True:
         for event in pygame.event.get(pygame.KEYDOWN):
@@ -122,6 +124,7 @@ def main(score_as="digits"):
         image = game.step([name for key, name in names.items() if pygame.key.get_pressed()[key]])
         pygame.surfarray.blit_array(window, image[..., 2::-1].swapaxes(0, 1))
         pygame.display.flip()
+        Path(screen_file).write_text("fading" if game._next or game._fade else game.screen)
         clock.tick(RATE)
 
 
