@@ -68,7 +68,7 @@ def _glyph(font, size, char, smooth):
         scale = max(1, size // 9)
         dots = np.kron(dots, np.ones((scale, scale), np.float32))
         return np.pad(dots, ((size // 2, 2 * size - size // 2 - len(dots)), (size // 2, 0))), (width + 1) * scale
-    face = PIL.ImageFont.truetype(FONTS[font], size)
+    face = PIL.ImageFont.truetype(str(FONTS[font]), size)
     picture = PIL.Image.new("L", (2 * size, 2 * size))
     draw = PIL.ImageDraw.Draw(picture)
     draw.fontmode = "L" if smooth else "1"
