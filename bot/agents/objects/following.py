@@ -24,7 +24,7 @@ class PlayerState(NamedTuple):
     room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
 
     def at(self, steps: NDArray[np.int64]) -> "PlayerState":
-        return PlayerState(*(column[steps] for column in self))
+        return self._make(column[steps] for column in self)
 
 
 class PlayerFollower:
