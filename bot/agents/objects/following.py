@@ -1,6 +1,6 @@
 """Following the player from step to step, once its appearance is known."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,8 @@ class PlayerState(NamedTuple):
     room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
 
     def at(self, steps: NDArray[np.int64]) -> "PlayerState":
-        return self._make(column[steps] for column in self)
+        columns: list[Any] = [column[steps] for column in self]
+        return PlayerState(*columns)
 
 
 class PlayerFollower:
