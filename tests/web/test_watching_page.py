@@ -62,7 +62,9 @@ def assert_is_whole(path):
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("headless", [True, False], ids=["private display", "desktop"])
+@pytest.mark.parametrize(
+    "headless", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["private display", "desktop"]
+)
 def test_a_person_plays_twice_and_then_corrects_the_proposal(page, command, ocr_folder, monkeypatch, headless):
     path, person = Path("dust/game.toml").resolve(), Person(page)
     with ExitStack() as stack:
