@@ -45,10 +45,10 @@ def test_a_node_is_judged_by_what_ray_says_of_tokens_and_not_by_the_variable(mon
     host._temporary.cleanup()
 
 
-def start_node(stack, *arguments):
+def start_node(stack, *arguments, inside=()):
     ray = [str(Path(sys.executable).with_name("ray")), "start", "--block", "--num-cpus=1", "--disable-usage-stats"]
     node = stack.enter_context(
-        OwnedProcess([*ray, "--object-store-memory=100000000", *arguments], env=dict(os.environ))
+        OwnedProcess([*inside, *ray, "--object-store-memory=100000000", *arguments], env=dict(os.environ))
     )
     wait_until(lambda: "Ray runtime started" in node.output() or node.poll() is not None, 180)
     assert node.poll() is None, node.output()
