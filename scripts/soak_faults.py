@@ -16,7 +16,6 @@ from Xlib.display import Display
 from bot.core.errors import Cause
 from bot.desktop.backend import open_backend
 from bot.envs.profile_format import PLAYING
-from bot.vision.images import decode_image
 from tests.desktop.support import Probe, keys_down, wait_until
 from tests.small_disk import fill
 
@@ -47,10 +46,7 @@ def painted(grey, screen_of=lambda screens: None, moving=True):
             [window] = [each.rect for each in backend.windows() if profile.tables.window.title in each.title]
         picture = np.full((window.height, window.width, 4), grey, np.uint8)
         if screen := screen_of(profile.tables.screens):
-            image = decode_image(profile.files[screen.images[0]], "sample")[..., :3]
-            screen.rect.cut(picture)[..., :3] = (
-                image if image.shape[1::-1] == screen.rect[2:] else screen.rect.cut(image)
-            )
+            screen.rect.cut(picture)[..., :3] = profile.sample_crop(screen.images[0], screen.rect, "screens")[..., :3]
         part.process("game").suspend()
         done = threading.Event()
         threading.Thread(target=_paint, args=(display, window, picture, moving, done), daemon=True).start()

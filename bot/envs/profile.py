@@ -50,7 +50,9 @@ class Profile:
         self.readers = {name: self._learn_reader(name, table) for name, table in tables.readers.items()}
         self._share_glyphs()
         self._matchers = {
-            name: ScreenMatcher([self._crop(image, table.rect, f"screens.{name}.images") for image in table.images])
+            name: ScreenMatcher(
+                [self.sample_crop(image, table.rect, f"screens.{name}.images") for image in table.images]
+            )
             for name, table in sorted(tables.screens.items(), key=lambda item: item[0] == PLAYING)
         }
         self._loose_screens = [name for name in self._matchers if name == PLAYING or not self._resembles_play(name)]
@@ -126,7 +128,7 @@ class Profile:
 
     def _learn_reader(self, name: str, table: ReaderTable) -> Reader:
         key = f"readers.{name}.samples"
-        samples = [(self._crop(image, table.rect, key), label) for image, label in table.samples.items()]
+        samples = [(self.sample_crop(image, table.rect, key), label) for image, label in table.samples.items()]
         try:
             return _READERS[table.kind](samples)
         except SampleError as error:
@@ -154,7 +156,7 @@ class Profile:
                 return True
         return False
 
-    def _crop(self, name: str, rect: Rect, key: str) -> Image:
+    def sample_crop(self, name: str, rect: Rect, key: str) -> Image:
         image = decode_image(self.files.get(name, b""), f"{self.source}: {key}: {name}")
         size = (image.shape[1], image.shape[0])
         if size == (rect.width, rect.height):

@@ -23,7 +23,7 @@ from bot.envs.profile import Profile
 from bot.envs.profile_files import PROFILE_FILE, find_file
 from bot.envs.profile_format import SCORE
 from bot.store.files import write_whole
-from bot.vision.images import decode_image, encode_png
+from bot.vision.images import encode_png
 from bot.watching.new_digits_process import DigitRequest, Sample, Unread
 
 _MOST_UNREAD = 10
@@ -109,9 +109,7 @@ class NewDigitLearner:
 
     def _first_samples(self) -> list[Sample]:
         table = self._profile.tables.readers[SCORE]
-        images = [decode_image(self._profile.files[name], name) for name in table.samples]
-        crops = [image if image.shape[1::-1] == table.rect[2:] else table.rect.cut(image) for image in images]
-        return list(zip(crops, table.samples.values(), strict=True))
+        return [(self._profile.sample_crop(file, table.rect, SCORE), label) for file, label in table.samples.items()]
 
     def _save(self, samples: list[Sample]) -> str:
         """Says how it went."""
