@@ -1,8 +1,10 @@
 """The practice games by name."""
 
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 from pettingzoo import ParallelEnv
 
 from bot.core.errors import UserError, suggest
@@ -27,6 +29,7 @@ _GAMES: dict[str, type[PracticeGame]] = {
     "pong": Pong,
 }
 NAMES = tuple(_GAMES)
+_RANDOM_STEPS = 12_000
 
 
 def find_game(name: str, options: Mapping[str, Any]) -> tuple[type[PracticeGame], Options]:
@@ -39,6 +42,19 @@ def find_game(name: str, options: Mapping[str, Any]) -> tuple[type[PracticeGame]
 
 def make_practice(name: str, options: Mapping[str, Any]) -> GameEnv:
     return Simulation(*find_game(name, options))
+
+
+def random_score(name: str, options: Mapping[str, Any]) -> float | None:
+    """The mean score of random play. None if a game is too long for that to be measured in a moment."""
+    game_type, checked = find_game(name, options)
+    rng, scores = np.random.default_rng(0), []
+    game = game_type(checked, rng)
+    for choice in rng.integers(game.head.size, size=_RANDOM_STEPS).tolist():
+        game.step(choice)
+        if game.ended:
+            scores.append(game.score)
+            game = game_type(checked, rng)
+    return round(fmean(scores), 2) if scores else None
 
 
 def make_two_player(name: str, options: Mapping[str, Any]) -> ParallelEnv:

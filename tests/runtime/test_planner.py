@@ -32,6 +32,11 @@ def saved_run(source, values):
     return job
 
 
+def test_random_play_is_measured_unless_a_game_is_too_long_to_wait_for():
+    assert 4 < plan_training(CATCH, {})[0].settings.random_score < 6
+    assert plan_training(CATCH, {"game.balls": 10_000})[0].settings.random_score is None
+
+
 def test_a_resumed_run_keeps_its_rewards_window_and_settings(toy):
     given = {"game.reward": [{"reader": "score", "weight": 100}], "game.window.size": [240, 200], "save_seconds": 5}
     first = saved_run(toy, given | {"gamma": 0.5})

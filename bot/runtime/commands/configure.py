@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from bot.agents.settings import AgentSettings
@@ -12,17 +11,14 @@ from bot.core.options import check_option, parse_options
 from bot.envs.games import Game
 from bot.envs.profile import Profile
 from bot.envs.scoring import Rewards
-from bot.practice.catalog import make_practice
-from bot.runtime.actor import Actor
+from bot.practice.catalog import random_score
 from bot.runtime.commands.planner import Planner, SplitSettings, make_job, split_settings
 from bot.runtime.job import Job, RunSettings
 from bot.runtime.model_paths import default_model, find_model, load_model
-from bot.runtime.policies import check_policy, random_policy
+from bot.runtime.policies import check_policy
 from bot.runtime.recordings.demonstrations import open_demonstrations
 from bot.runtime.recordings.writer import check_record_folder
 from bot.runtime.simulated.opponents import check_opponent
-
-_RANDOM_STEPS = 8000
 
 
 def plan_training(
@@ -50,7 +46,8 @@ def plan_training(
     if game.profile and not game.profile.gives_reward:
         raise UserError(f'{game.profile.source} can give no reward. Add a reader named "score", or a [[reward]].')
     if game.kind in ("practice", "window") and "random_score" not in planner.run_settings:
-        defaults.run["random_score"] = _random_score(game)
+        own_options = {key: value for key, value in game.options.items() if "." not in key}
+        defaults.run["random_score"] = random_score(game.id, own_options)
     job = planner.job(game.source, game.options, game.spec, defaults, planner.remembered_flags(flags))
     return _checked(job, game), game
 
@@ -89,15 +86,6 @@ def check_train_table(profile: Profile) -> SplitSettings:
 
 def _profile_defaults(game: Game) -> SplitSettings:
     return check_train_table(game.profile) if game.profile else SplitSettings({}, {}, {})
-
-
-def _random_score(game: Game) -> float:
-    """A practice game's simulation measures it in a moment."""
-    env = make_practice(game.id, {key: value for key, value in game.options.items() if "." not in key})
-    actor = Actor(env, random_policy(env, seed=0), seed=0)
-    while actor.steps < _RANDOM_STEPS or actor.observation is not None:
-        actor.step()
-    return round(fmean(episode["score"] for episode in actor.take_stats().episodes), 2)
 
 
 def _with_preset_options(game: Game, preset: str | None) -> Game:
