@@ -22,6 +22,7 @@ def installed(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_shipped_model_plays_the_shipped_profile(installed):
     needs("Xvfb", "madbomber")
     model = installed / "bot" / "shipped" / "models" / "madbomber.safetensors"

@@ -114,6 +114,7 @@ def test_the_server_speaks_the_protocol_to_many_and_closes_only_the_faulty():
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_renamed_action_is_learnt_and_outlives_the_server():
     def mean_action(port):
         with Client(port, explore=False) as client:

@@ -108,11 +108,12 @@ def test_format_1_with_every_key_still_opens():
     assert set(profile.readers) == {"score", "lives", "health"}
 
 
-def test_any_damage_to_a_profile_gives_a_profile_or_a_clear_error(tmp_path):
+@pytest.mark.parametrize("tries", [40, pytest.param(150, marks=pytest.mark.slow)])
+def test_any_damage_to_a_profile_gives_a_profile_or_a_clear_error(tmp_path, tries):
     shutil.copytree(FORMAT_1, tmp_path / "game")
     path, chance = tmp_path / "game" / "game.toml", random.Random(0)
     original, refused = path.read_text(), 0
-    for _ in range(150):
+    for _ in range(tries):
         node = values = tomlkit.parse(original).unwrap()
         while True:
             key = chance.choice(list(node) if isinstance(node, dict) else range(len(node)))
@@ -126,4 +127,4 @@ def test_any_damage_to_a_profile_gives_a_profile_or_a_clear_error(tmp_path):
         except UserError as error:
             refused += 1
             assert str(path) in str(error)
-    assert refused > 75
+    assert refused > tries / 2

@@ -84,7 +84,7 @@ def rig(tmp_path):
     ("fault", "cause", "settings"),
     [
         (lambda toy: psutil.Process(toy.pid).kill(), "window gone", ()),
-        (lambda toy: toy.order("unknown"), "playing display missing", ()),
+        slow(lambda toy: toy.order("unknown"), "playing display missing", ()),
         slow(lambda toy: psutil.Process(toy.pid).suspend(), "frozen picture", QUICK),
         slow(lambda toy: toy.order("black"), "black picture", QUICK),
         slow(lambda toy: toy.order("stuck"), "macro did not get through", QUICK),

@@ -42,6 +42,7 @@ def test_the_demo_goes_headless_by_itself_and_compares_with_random_play():
         assert 0.2 < run.summary["random_score"] < 0.9
 
 
+@pytest.mark.slow
 def test_copies_feed_one_learner_and_a_failed_one_is_restarted_while_the_others_play(tmp_path):
     needs("Xvfb")
     toy, folder = Toy(tmp_path), RunFolder(Path("run"))

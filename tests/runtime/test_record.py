@@ -55,6 +55,7 @@ def runs(steps, head=0):
     return [(choice, len(list(run))) for choice, run in groupby(int(step.action[head]) for step in steps) if choice]
 
 
+@pytest.mark.slow
 def test_record_follows_the_games_own_keys_while_it_has_the_focus(display, tmp_path):
     steps = Steps()
     with (
@@ -125,6 +126,7 @@ def learns_from_demonstrations(run_folder):
     return any(b"learner/cloning_loss" in path.read_bytes() for path in Path(run_folder).rglob("events.out.*"))
 
 
+@pytest.mark.slow
 def test_steps_taken_over_in_training_are_learnt_from_then_and_with_demos(display):
     train = ("train", *ENDLESS, "--set", "game.view.rate=30", "--algo", "a2c")
     with Running(*train, "--out", "first", "--record", "rec", env={"DISPLAY": display}) as run:

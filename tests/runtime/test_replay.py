@@ -97,6 +97,7 @@ def test_a_long_stall_is_listed_once_with_its_place(toy):
     assert stalls[0]["seconds"] == pytest.approx(0.8, abs=0.04)
 
 
+@pytest.mark.slow
 def test_memory_is_the_same_for_ten_times_the_length(toy):
     peaks = []
     for take, games in enumerate((1, 1, 10)):  # the first warms the caches

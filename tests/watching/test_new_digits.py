@@ -27,6 +27,7 @@ def test_training_learns_a_new_digit_and_keeps_it(toy, ocr_folder):
     assert [profile.read(draw(score))["score"] for score in (18, 808, 390)] == [18, 808, 390]
 
 
+@pytest.mark.slow
 def test_without_the_ocr_model_it_says_what_to_do_and_plays_on(toy, tmp_path):
     before = toy.path.read_text()
     with Running("train", toy.folder, "--headless", env={"HF_HOME": str(tmp_path / "empty")}) as run:

@@ -217,6 +217,7 @@ def test_a_macro_ends_by_itself_in_play_and_keys_are_let_go_when_the_page_has_go
     wait_until(lambda: not is_alive(toy.pid))
 
 
+@pytest.mark.slow
 def test_a_game_is_launched_on_the_desktop_and_checked_in_place(toy, client, monkeypatch):
     with x_display(manager=True) as display:
         monkeypatch.setenv("DISPLAY", display.name)

@@ -64,6 +64,7 @@ def play_until_every_digit_has_shown(client, eyes):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_a_real_game_goes_from_nothing_to_training_in_40_actions(page, capsys, monkeypatch):
     needs("Xvfb", "bugsquish", "faketime")
     eyes = load_profile(SHIPPED_PROFILES / "bugsquish" / "game.toml")  # reads pictures in the person's place

@@ -92,6 +92,7 @@ def test_a_person_plays_twice_and_then_corrects_the_proposal(page, command, ocr_
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_with_no_page_open_it_saves_the_proposal_and_the_play_and_exits(command, ocr_folder):
     with x_display(manager=True) as display, OwnedProcess(command, env=environment_for(display.name)) as game:
         look_at("title")

@@ -54,6 +54,7 @@ def test_rewards_that_cannot_be_fitted_leave_the_emphasis_even(reward):
     assert (emphasis_after(lambda zones: reward * zones[:, 0, 0, 0]) == 1).all()
 
 
+@pytest.mark.slow
 def test_it_learns_to_dodge_what_costs_a_life_after_a_pause():
     env = Dodge()
     settings = resolve_settings(env.game_spec, None, None, {"gamma": 0.8})

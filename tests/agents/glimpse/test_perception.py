@@ -135,6 +135,7 @@ def test_a_clone_learns_from_glimpses():
     assert mean_reward(env, settings, algorithm.weights()) > 0.5
 
 
+@pytest.mark.slow
 def test_a_game_that_is_not_symmetrical_is_learnt_in_spite_of_the_mirror():
     env = Chase()
     step = env.step

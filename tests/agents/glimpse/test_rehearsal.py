@@ -58,7 +58,9 @@ def watching_random_play(env, steps=1536):
     return trainer, trainer.perception.rehearsal
 
 
-@pytest.mark.parametrize("roams", [False, True], ids=["along a row", "up and down too"])
+@pytest.mark.parametrize(
+    "roams", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["along a row", "up and down too"]
+)
 def test_imagination_alone_teaches_dodging(roams):
     env = Hail(roams)
     trainer, rehearsal = watching_random_play(env)
@@ -97,6 +99,7 @@ def test_a_player_with_much_momentum_is_not_rehearsed():
     assert not rehearsal.player.obeys
 
 
+@pytest.mark.slow
 def test_ppo_rehearses_and_a_resumed_run_still_knows_what_hurts():
     env = Hail()
     settings = resolve_settings(env.game_spec, None, None, {})

@@ -79,6 +79,7 @@ def test_it_learns_to_catch_says_so_and_resumes_with_its_memory(caplog):
     assert 1400 < remembered[0] < 2600 < remembered[1]
 
 
+@pytest.mark.slow
 def test_it_learns_to_dodge_only_what_hurts():
     with closing(Hail()) as env:
         link = learn(env, 2500)
