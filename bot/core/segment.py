@@ -29,6 +29,7 @@ class Segment:
     lives_lost: NDArray[np.bool_] | None = None  # (T,) where the game tells of them
     objects: NDArray[Any] | None = None  # (T, ...) the table of objects that each step saw, where they are tracked
     serial: int = 0  # the segment that goes on from this one has `serial + T`
+    pictures: NDArray[np.uint8] | None = None  # (T, bytes) what the tracker saw, as JPEG files padded with zeros
 
     def __len__(self) -> int:
         return len(self.actions)

@@ -109,6 +109,7 @@ class Actor:
             log_prob = 0.0 if by_person else decision.log_prob
             step = Step(taken, float(reward), log_prob, policy.version, by_person, info.get("suspect", False))
             step.life_lost, step.objects = info.get("life_lost", False), getattr(policy, "objects", None)
+            step.picture = getattr(policy, "picture", b"")
             self._adder.add(step, next_observation, ending)
 
     def _count(self, reward: float, score: float, ending: Ending | None, info: StepInfo) -> None:

@@ -25,6 +25,7 @@ class Step:
     suspect: bool = False  # it may be part of a stall
     life_lost: bool = False
     objects: Objects | None = None  # those in the picture that the action answered
+    picture: bytes = b""  # that picture as a JPEG file, while the learner asks for them
 
 
 class SegmentAdder:
@@ -90,6 +91,7 @@ class SegmentAdder:
         self._emitted += length
         self._serial += length
         objects = [step.objects for step in steps if step.objects is not None]
+        pictures = np.array([step.picture for step in steps])
         self._emit(
             Segment(
                 frames=np.stack(frames),
@@ -102,5 +104,6 @@ class SegmentAdder:
                 lives_lost=np.array([step.life_lost for step in steps]),
                 objects=np.stack(objects) if objects else None,
                 serial=self._serial - length,
+                pictures=pictures.view(np.uint8).reshape(length, -1) if any(step.picture for step in steps) else None,
             )
         )

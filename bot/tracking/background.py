@@ -24,6 +24,19 @@ class Foreground(NamedTuple):
     contrast: NDArray[np.uint8]
     components: NDArray[np.int32]  # the connected component of each, from 1
 
+    def without(self, box: NDArray[np.floating], shape: tuple[int, ...]) -> "Foreground":
+        """What lies outside a box, given as its middle and size. Things that only the box joined come apart."""
+        low, high = (
+            (box[:2] - box[2:] / 2 - 1).round().clip(0).astype(int),
+            (box[:2] + box[2:] / 2 + 1).round().astype(int),
+        )
+        mask = np.zeros(shape[:2], np.uint8)
+        mask.put(self.places, 1)
+        mask[low[1] : high[1], low[0] : high[0]] = 0
+        outside = mask.take(self.places) > 0
+        places, labels = self.places[outside], cv2.connectedComponents(mask, connectivity=8)[1]
+        return Foreground(places, self.contrast[outside], np.asarray(labels.take(places), np.int32))
+
 
 def _largest_channel(picture: NDArray) -> NDArray[np.uint8]:
     red, green, blue = cv2.split(picture)

@@ -16,12 +16,12 @@ class ObservationTracker:
     """A tracker of observations. It uses the finer picture where there is one, and otherwise the newest frame."""
 
     def __init__(self, spec: GameSpec) -> None:
-        self._spec, self._tracker = spec, Tracker()
+        self._spec, self.tracker = spec, Tracker()
 
     def track(self, observation: Observation) -> Objects:
         if starts_episode(observation):
-            self._tracker.forget_objects()
-        return self._tracker.track(self._picture(observation))
+            self.tracker.forget_objects()
+        return self.tracker.track(self._picture(observation))
 
     def _picture(self, observation: Observation) -> Picture:
         if finer := getattr(observation, "picture", None):

@@ -14,6 +14,7 @@ APPEARANCE = slice(6, 13)  # colour and size, scaled so that things about 1 apar
 TRACK, AGE = 13, 14  # a number from 1 that stays with the object; the steps for which it has been followed
 COLUMNS = 15
 LAST_TRACK = 2047  # whole numbers up to here are exact in float16, in which tables are stored
+SPRITE_APPEARANCE = np.full(7, -2, np.float32)  # of the row that a detector gave. No blob looks like it
 
 Objects = NDArray[Any]  # (..., MAX_OBJECTS + 1, COLUMNS)
 

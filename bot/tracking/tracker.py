@@ -1,5 +1,7 @@
 """Multi-object tracking: from a stream of pictures to a table of objects for each."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,7 @@ from bot.tracking.table import (
     MAX_OBJECTS,
     POSITION,
     SIZE,
+    SPRITE_APPEARANCE,
     TRACK,
     VELOCITY,
     Objects,
@@ -29,13 +32,19 @@ _ESTABLISHED = 2  # steps alone, after which a track is kept apart from what it 
 _OWN_BLOB = 0.8  # a match that costs less shows that a track has run into nothing
 _REDRAWN = 0.5  # the cost of any change of appearance at all, since most sprites are drawn alike every time
 
+Detector = Callable[[Picture], NDArray[np.float32] | None]  # gives the middle and size of one thing, if it shows
+
 
 class Tracker:
-    """Follows blobs from picture to picture by nearest-neighbour matching on place and appearance."""
+    """Follows blobs from picture to picture by nearest-neighbour matching on place and appearance.
+
+    What the `detector` finds gets the table's first row, and is cut out of the blobs.
+    """
 
     def __init__(self) -> None:
+        self.detector: Detector | None = None
         self._background: Background | None = None
-        self._picture: Picture = np.zeros((0, 0, 3), np.uint8)
+        self.picture: Picture = np.zeros((0, 0, 3), np.uint8)
         self._last_track = 0
         self.forget_objects()
 
@@ -47,21 +56,37 @@ class Tracker:
         self._unseen = np.zeros(0, np.int64)
         self._alone = np.zeros(0, np.int64)
         self._bounced = np.zeros((0, 2), bool)  # on each axis, in the last step
+        self._sprite: Objects = np.zeros((0, COLUMNS), np.float32)
 
     def track(self, picture: Picture) -> Objects:
-        if self._background is None or picture.shape != self._picture.shape:
+        if self._background is None or picture.shape != self.picture.shape:
             self._background = Background(picture)
-        elif len(self._tracks) and np.array_equal(picture, self._picture):
+        elif len(self._tracks) + len(self._sprite) and np.array_equal(picture, self.picture):
             return self._table  # the game has drawn nothing new, which says nothing of speeds
-        self._picture = picture
-        pixels = find_blobs(picture, self._background.subtract(picture))
+        self.picture = picture
+        foreground, box = self._background.subtract(picture), self.detector(picture) if self.detector else None
+        pixels = find_blobs(picture, foreground if box is None else foreground.without(box, picture.shape))
         blobs = describe(pixels)
         pixels, touching = self._split(pixels, blobs)
         if touching.any():
             blobs = describe(pixels)
         self._advance(blobs, pixels.palettes(), touching)
-        self._table: Objects = make_table(self._tracks[: len(blobs)], picture.shape[1], len(picture))
+        self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
+        rows = np.concatenate([self._sprite, self._tracks[: len(blobs)]])
+        self._table: Objects = make_table(rows, picture.shape[1], len(picture))
         return self._table
+
+    def _sprite_row(self, box: NDArray[np.float32]) -> Objects:
+        row = np.zeros((1, COLUMNS), np.float32)
+        row[:, POSITION], row[:, SIZE], row[:, APPEARANCE], row[:, TRACK] = (
+            *box.reshape(2, 2),
+            SPRITE_APPEARANCE,
+            LAST_TRACK,
+        )
+        if len(self._sprite):
+            row[:, VELOCITY] = row[:, POSITION] - self._sprite[:, POSITION]
+            row[:, AGE] = np.minimum(self._sprite[:, AGE] + 1, LAST_TRACK)
+        return row
 
     def _expected(self) -> NDArray[np.floating]:
         return self._tracks[:, POSITION] + self._tracks[:, VELOCITY] * (1 + self._unseen[:, None])
@@ -79,7 +104,7 @@ class Tracker:
 
     def _costs(self, blobs: Objects) -> NDArray[np.float32]:
         """Of matching each track with each blob. A thing may keep its course, or else stop or turn."""
-        reach = max(self._picture.shape) * _REACH
+        reach = max(self.picture.shape) * _REACH
         on_course = np.sqrt(squared_distances(self._expected(), blobs[:, POSITION])) / reach
         turned = np.sqrt(squared_distances(self._tracks[:, POSITION], blobs[:, POSITION])) / reach + 0.25
         return np.minimum(on_course, turned) + self._unlikeness(blobs) + 0.2 * self._unseen[:, None]
@@ -125,7 +150,7 @@ class Tracker:
         sizes, kept = blobs[:, SIZE].copy(), known & touching
         palettes[kept], sizes[kept] = self._palettes[matches[kept]], self._sizes[matches[kept]]
 
-        numbers = (self._last_track + np.arange(4 * MAX_OBJECTS)) % LAST_TRACK + 1
+        numbers = (self._last_track + np.arange(4 * MAX_OBJECTS)) % (LAST_TRACK - 1) + 1  # the last is the detector's
         taken = np.zeros(LAST_TRACK + 1, bool)
         taken[self._tracks[:, TRACK].astype(np.int64)] = True
         blobs[~known, TRACK] = fresh = np.resize(numbers[~taken[numbers]], int((~known).sum()))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.sprite.detector import Sprite
 from bot.agents.objects.world_model import WorldModel
 from bot.core.interfaces import Arrays
 
@@ -29,9 +30,14 @@ class Knowledge(NamedTuple):
     status: Status = Status.SEARCHING
     model: WorldModel | None = None
     experience: int = 0  # the steps of play behind it
+    sprite: Sprite | None = None  # where the tracker cannot pick the player out alone
+    wants_pictures: bool = False
 
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
+        arrays["wants_pictures"] = np.array(self.wants_pictures)
+        if self.sprite:
+            arrays |= {f"sprite.{name}": array for name, array in self.sprite._asdict().items()}
         return with_prefix(arrays | (self.model.arrays() if self.model else {}))
 
     @classmethod
@@ -40,7 +46,10 @@ class Knowledge(NamedTuple):
         if not (own := without_prefix(arrays)):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
-        return cls(Status(own["status"].item()), model, own["experience"].item())
+        sprite = Sprite(*(own[f"sprite.{name}"] for name in Sprite._fields)) if "sprite.size" in own else None
+        return cls(
+            Status(own["status"].item()), model, own["experience"].item(), sprite, bool(own.get("wants_pictures"))
+        )
 
     def describe(self) -> str | None:
         """A sentence for the person who started the run."""

@@ -8,6 +8,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import Memory
+from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.agents.objects.world_model import fit_world
 from bot.core.interfaces import AlgorithmState
 from bot.core.segment import Segment
@@ -28,18 +29,24 @@ class ModelLearner:
         self._arbiter = Arbiter()
         self._actions = ActionSet(spec)
         self._rng = np.random.default_rng(seed)
+        self._sprites = SpriteLearner(spec, np.random.default_rng([seed, 1]))
         self._experience = 0
         self._next_fit = _FIRST_FIT
 
     def add(self, segment: Segment) -> None:
         self._memory.add(segment)
         self._experience += len(segment)
+        if self.knowledge.wants_pictures:
+            self._sprites.add(segment)
         self._arbiter.count(int(segment.planned.sum()), self._experience)
 
     def fit_due(self) -> bool:
-        return self._experience >= self._next_fit
+        return self._experience >= self._next_fit or self._sprites.due()
 
     def fit(self) -> None:
+        if self._sprites.due():
+            self._learn_sprite()
+            return
         gap = np.clip(_GAP_SHARE * self._experience, _SHORTEST_GAP, _LONGEST_GAP)
         history, model = self._memory.history(), self.knowledge.model
         if fit := fit_world(history, self._actions, model, self._rng):
@@ -51,10 +58,21 @@ class ModelLearner:
             status = Status.SEARCHING
         else:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
-        self.knowledge = Knowledge(status, model, self._experience)
+        sprite, seen = self.knowledge.sprite, fit.player.slot >= 0 if fit else np.zeros(1, bool)
+        wanted = self._sprites.wants_pictures(self._experience, seen, bool(sprite))
+        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)
+
+    def _learn_sprite(self) -> None:
+        old = self.knowledge
+        sprite, is_new = self._sprites.learn(old.sprite, old.model.player if old.model else None, self._experience)
+        self.knowledge = old._replace(sprite=sprite, wants_pictures=False)
+        if is_new:  # what was taken for the player before is forgotten, and so is how well it played
+            self.knowledge = self.knowledge._replace(status=Status.SEARCHING, model=None)
+            self._arbiter = Arbiter(network=self._arbiter.network)
+            self._next_fit = self._experience + _FIRST_FIT
 
     def state(self) -> AlgorithmState:
         values = {"experience": self._experience, "next_fit": self._next_fit, "arbiter": asdict(self._arbiter)}

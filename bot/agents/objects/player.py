@@ -14,6 +14,7 @@ from bot.tracking.table import (
     AGE,
     APPEARANCE,
     POSITION,
+    SPRITE_APPEARANCE,
     VELOCITY,
     Objects,
     picture_size,
@@ -25,6 +26,7 @@ MAX_DELAY = 3  # steps between an action and its first effect
 _FEWEST_SAMPLES, _MOST_SAMPLES = 50, 3000
 _LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
 _MOST_CANDIDATES = 2
+_RECENT = 500  # steps
 _SINGLE = 1.4  # things of a kind in a picture, on average
 WORST_COST = 2.5  # of a row that is still taken for the player
 
@@ -62,6 +64,9 @@ def player_candidates(
     rng: np.random.Generator,
 ) -> Iterator[PlayerAppearance]:
     """The likeliest first. `last` is the earlier finding, which another kind must clearly beat."""
+    if (sightings.rows[sightings.steps > len(history.stretch) - _RECENT, APPEARANCE] == SPRITE_APPEARANCE).all(1).any():
+        zeros = np.zeros(2, np.float32)
+        yield PlayerAppearance(SPRITE_APPEARANCE[None], zeros[:1], zeros, zeros > 0, np.zeros((0, 2), np.float32))
     found = _candidates(history, sightings, kinds, actions, last)
     if not found or found[0].copies > _SINGLE:
         # The player may be one of several things that look much alike, such as the head of a snake.
@@ -107,7 +112,7 @@ def _candidates(
         plain = np.column_stack([old, positions[now] / size, np.ones(len(now))])
         causes = np.column_stack([codes[steps], (targets[steps] / size).reshape(len(now), -1)])
         folds = steps // 16 % 2 == 0
-        left, errors = (_held_out_errors(each, new, folds) for each in (np.column_stack([plain, causes]), plain))
+        left, errors = (held_out_errors(each, new, folds).sum(0) for each in (np.column_stack([plain, causes]), plain))
         # Each axis counts alike, so that jumps and falls do not drown out the steering.
         floor = 0.05 * len(now) + 0.1 * errors.sum()
         share = 1 - ((left + floor) / (errors + floor)).prod()
@@ -174,10 +179,10 @@ def _triples(sightings: Sightings, kind: int, history: History) -> tuple[NDArray
     return before[whole], own[whole], after[whole]
 
 
-def _held_out_errors(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The squared error of ridge regression on each output, by two-fold cross-validation."""
-    errors = np.zeros(outputs.shape[1])
+def held_out_errors(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The squared errors of ridge regression, by two-fold cross-validation."""
+    errors = np.zeros(outputs.shape)
     for fit in (folds, ~folds):
         gram = inputs[fit].T @ inputs[fit] + 0.5 * np.eye(inputs.shape[1])
-        errors += np.square(inputs[~fit] @ np.linalg.solve(gram, inputs[fit].T @ outputs[fit]) - outputs[~fit]).sum(0)
+        errors[~fit] = np.square(inputs[~fit] @ np.linalg.solve(gram, inputs[fit].T @ outputs[fit]) - outputs[~fit])
     return errors

@@ -7,6 +7,8 @@ import numpy as np
 from bot.agents.objects.control import PlannedStep, PlanningController
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.knowledge import Knowledge, Status
+from bot.agents.objects.sprite.clip import to_jpeg
+from bot.agents.objects.sprite.detector import SpriteDetector
 from bot.agents.policy import Insight, Mark, MarkRole, NetworkPolicy
 from bot.core.interfaces import Decision, Weights
 from bot.core.spec import GameSpec, Observation, original_of
@@ -25,10 +27,11 @@ class ObjectPolicy:
     def __init__(
         self, spec: GameSpec, network: NetworkPolicy, weights: Weights | None, seed: int, training: bool
     ) -> None:
-        self._spec, self._network = spec, network
+        self._spec, self._network, self._training = spec, network, training
         self._tracker = ObservationTracker(spec)
         self._controller = PlanningController(spec, seed, training)
-        self._plans = False
+        self._plans = self._keeps_pictures = False
+        self.picture = b""  # the last observation's, for the actor to pass on while the learner wants it
         self.objects: Objects | None = None  # in the last observation, for the actor to pass on
         if weights is not None:
             self.load(weights)
@@ -42,10 +45,13 @@ class ObjectPolicy:
         knowledge = Knowledge.from_arrays(weights.arrays)
         self._controller.load(knowledge.model, knowledge.experience)
         self._plans = knowledge.status == Status.PLANNING
+        self._keeps_pictures = knowledge.wants_pictures and self._training
+        self._tracker.tracker.detector = SpriteDetector(knowledge.sprite).box if knowledge.sprite else None
 
     def act(self, observation: Observation) -> Decision:
         observation = original_of(observation)
         self.objects = objects = self._tracker.track(observation)
+        self.picture = to_jpeg(self._tracker.tracker.picture) if self._keeps_pictures else b""
         if starts_episode(observation):
             self._controller.begin_episode()
         if self._plans:

@@ -15,7 +15,7 @@ from bot.runtime.actor import ActorStats
 from bot.runtime.job import Job
 
 HotkeyCommand = Literal["toggle_pause", "toggle_person", "stop"]
-_SEGMENT_ARRAYS = ("frames", "actions", "rewards", "log_probs", "lives_lost", "objects")
+_SEGMENT_ARRAYS = ("frames", "actions", "rewards", "log_probs", "lives_lost", "objects", "pictures")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Finding the player in the pictures themselves, where background subtraction cannot pick it out."""

@@ -1,0 +1,80 @@
+"""Finding the patch of picture that moves with the controls, and the outline of the sprite that it belongs to."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.motion import Floats
+from bot.agents.objects.sprite.clip import Clip
+from bot.agents.objects.sprite.keypoints import Keypoints, find_keypoints
+from bot.tracking.table import LAST_TRACK, POSITION, SIZE, TRACK, Objects, present, squared_distances
+
+_EXEMPLARS = 800
+_REACH = 24  # pixels each way from a patch, within which the rest of its sprite is looked for
+_SMALLEST = 5  # pixels
+
+
+def keypoints_of(clip: Clip) -> list[Keypoints]:
+    scenery = np.median(clip.pictures[:: 1 + len(clip.pictures) // 15], axis=0).astype(np.uint8)
+    return [find_keypoints(picture, scenery) for picture in clip.pictures]
+
+
+def discover_path(clip: Clip, keypoints: list[Keypoints], rng: np.random.Generator) -> Floats:
+    """Follows many patches through the clip, each to its best match in every picture. The best explained path wins."""
+    descriptors = np.concatenate([each.descriptors for each in keypoints])
+    if not len(descriptors):
+        return np.full((len(keypoints), 2), np.nan, np.float32)
+    chances = np.concatenate([1 / (20 + np.arange(len(each.places))) for each in keypoints])
+    exemplars = rng.choice(descriptors, min(_EXEMPLARS, len(descriptors)), replace=False, p=chances / chances.sum())
+    paths = np.full((len(exemplars), len(keypoints), 2), np.nan, np.float32)
+    for step, (places, found) in enumerate(keypoints):
+        if len(places):
+            paths[:, step] = places[squared_distances(exemplars, found).argmin(1)]
+    return clip.confirmed(max(paths, key=clip.evidence))
+
+
+def crops_at(pictures: NDArray[np.uint8], steps: NDArray[np.int64], corners: NDArray, side: int) -> NDArray[np.uint8]:
+    """Squares from some of the pictures, black beyond their edges."""
+    crops = np.zeros((len(steps), side, side, 3), np.uint8)
+    for crop, step, (x, y) in zip(crops, steps, corners.astype(np.int64).tolist(), strict=True):
+        part = pictures[step, max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
+        crop[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+    return crops
+
+
+def outline(clip: Clip, path: Floats, objects: Objects, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The offset from a path to the middle of its sprite, and the sprite's size.
+
+    They are those of the tracker's object on the path, if that often has one size.
+    """
+    steps = np.flatnonzero(clip.steady(path))
+    rows = objects[steps].astype(np.float32)
+    offsets, sizes = rows[..., POSITION] - path[steps, None], rows[..., SIZE]
+    around = present(rows) & (np.abs(offsets) < sizes / 2).all(2) & (rows[..., TRACK] < LAST_TRACK)
+    around &= (sizes.min(2) >= _SMALLEST) & (sizes.max(2) < 3 * _REACH)
+    offsets, sizes = offsets[around], sizes[around]
+    alike = squared_distances(sizes, sizes) < 5
+    if len(sizes) and (usual := alike[alike.sum(1).argmax()]).sum() > 0.3 * len(steps):
+        return np.median(offsets[usual], axis=0), np.median(sizes[usual], axis=0)
+    return _outline_in_crops(clip, path, rng)
+
+
+def _outline_in_crops(clip: Clip, path: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The sprite is what stays the same in crops along the path, and is not in the same places at other times."""
+    steps = rng.choice(np.flatnonzero(clip.steady(path)), 100)
+    corners, side = path[steps].round() - _REACH, 2 * _REACH + 1
+    own, other = (
+        crops_at(clip.pictures, each, corners, side).astype(np.int16) for each in (steps, rng.permutation(steps))
+    )
+    typical = np.median(own, axis=0)
+    nearer = np.abs(own - typical).sum(3) + 20 < np.abs(other - typical).sum(3)
+    share = cv2.blur(nearer.mean(0), (2, 2))
+    _, labels = cv2.connectedComponents((share > 0.6 * share.max()).view(np.uint8))
+    y, x = np.nonzero(labels)
+    if not len(x):
+        return np.zeros(2, np.float32), np.full(2, _SMALLEST, np.float32)
+    nearest = np.hypot(x - _REACH, y - _REACH) < 6
+    parts = labels[y[nearest], x[nearest]] if nearest.any() else np.bincount(labels[y, x]).argmax()
+    places = np.argwhere(np.isin(labels, parts))[:, ::-1]
+    low, high = places.min(0), places.max(0) + 1
+    return ((low + high) / 2 - _REACH).astype(np.float32), np.maximum(high - low, _SMALLEST).astype(np.float32)

@@ -1,0 +1,101 @@
+"""When to gather a clip of pictures, and whether the detector that it gives is worth using."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.following import follow_through
+from bot.agents.objects.memory import History, Memory
+from bot.agents.objects.motion import Floats
+from bot.agents.objects.player import PlayerAppearance
+from bot.agents.objects.sprite.clip import Clip
+from bot.agents.objects.sprite.detector import Sprite
+from bot.agents.objects.sprite.discovery import discover_path, keypoints_of, outline
+from bot.agents.objects.sprite.training import Examples, examples_along, follow, new_sprite, train
+from bot.core.segment import Segment
+from bot.core.spec import GameSpec
+from bot.tracking.table import picture_size
+
+_CLIP_STEPS, _FEWEST_STEPS = 600, 400
+_FIRST_CLIP, _LONGEST_GAP = 128, 6000  # steps
+_WELL_SEEN = 0.85  # of recent steps: a player that the tracker shows so often needs no detector
+_LEAST_EVIDENCE = 9  # three standard errors
+_CLEARLY_BETTER = 1.4  # times the evidence for what is followed now
+_STILL_FOUND = 0.4  # of a clip, for a detector to be kept up rather than replaced
+_MOST_EXAMPLES = 8000
+
+
+class SpriteLearner:
+    """Asks for a clip each time the play so far has doubled, unless the tracker sees the player well enough."""
+
+    def __init__(self, spec: GameSpec, rng: np.random.Generator) -> None:
+        self._actions, self._rng = ActionSet(spec), rng
+        self._next_clip = _FIRST_CLIP
+        self._segments: list[Segment] = []
+        self._examples: Examples | None = None
+
+    def wants_pictures(self, experience: int, seen: NDArray[np.bool_], has_sprite: bool) -> bool:
+        """`seen` says at which steps the player showed."""
+        needed = has_sprite or seen[-_CLIP_STEPS:].mean() < _WELL_SEEN
+        if not needed:
+            self._segments = []
+        return bool(needed and experience >= self._next_clip and not self._actions.has_pointer)
+
+    def add(self, segment: Segment) -> None:
+        if segment.pictures is not None and not self.due():
+            self._segments.append(segment)
+
+    def due(self) -> bool:
+        return (
+            sum(np.count_nonzero(each.pictures[:, 0]) for each in self._segments if each.pictures is not None)
+            >= _FEWEST_STEPS
+        )
+
+    def learn(
+        self, sprite: Sprite | None, player: PlayerAppearance | None, experience: int
+    ) -> tuple[Sprite | None, bool]:
+        """The sprite to use from now on, and whether it is of another thing than was followed so far."""
+        (clip, history), rng = self._take_clip(), self._rng
+        self._next_clip = experience + min(experience // 2, _LONGEST_GAP)
+        followed = np.full((len(clip.codes), 2), np.nan, np.float32)
+        if sprite:
+            followed = follow(clip, sprite)
+            if np.isfinite(path := clip.confirmed(followed)).mean() > _STILL_FOUND:
+                return self._trained(sprite, clip, path), False
+        elif player:
+            state = follow_through(history, player)
+            followed[state.slot >= 0] = state.position[state.slot >= 0]
+        path = discover_path(clip, keypoints_of(clip), rng)
+        if clip.evidence(path) < max(_LEAST_EVIDENCE, _CLEARLY_BETTER * clip.evidence(followed)):
+            return sprite, False
+        offset, size = outline(clip, path, history.objects, rng)
+        self._examples, path = None, path + offset
+        found = self._trained(self._trained(new_sprite(size, rng), clip, path), clip, path)
+        # The detector knows poses that the one patch missed.
+        path = clip.confirmed(follow(clip, found))
+        return (self._trained(found, clip, path), True) if clip.evidence(path) > _LEAST_EVIDENCE else (sprite, False)
+
+    def _trained(self, sprite: Sprite, clip: Clip, path: Floats) -> Sprite:
+        new, _ = examples_along(clip, path, sprite, self._rng)
+        examples = self._examples.joined(new) if self._examples else new
+        kept = self._rng.permutation(len(examples.crops))[:_MOST_EXAMPLES]
+        self._examples = Examples(examples.crops[kept], examples.places[kept])
+        sprite = train(sprite, self._examples, self._rng)
+        return sprite._replace(blind=examples_along(clip, path, sprite, self._rng)[1])
+
+    def _take_clip(self) -> tuple[Clip, History]:
+        """The steps that came with a picture of the usual size, with each copy of the game's put together."""
+        segments, self._segments = self._segments, []
+        memory = Memory(len(self._actions.sizes), sum(map(len, segments)))
+        for segment in segments:
+            memory.add(segment)
+        files = [file for segment in segments if segment.pictures is not None for file in segment.pictures]
+        history, order = memory.history(), memory.order()
+        sizes = picture_size(history.objects)
+        rows = np.flatnonzero([files[slot][0] for slot in order])
+        rows = rows[(sizes[rows] == sizes[rows[-1]]).all(1)][-_CLIP_STEPS:]
+        continues = history.continues[rows] & (np.diff(rows, append=0) == 1)
+        history = history.part(rows)
+        pictures = np.array([cv2.imdecode(files[slot], cv2.IMREAD_COLOR) for slot in order[rows]])
+        return Clip(pictures, self._actions.codes[self._actions.combination_of(history.actions)], continues), history
