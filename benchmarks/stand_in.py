@@ -1,9 +1,10 @@
 """A stand-in for a person, which plays a game that is already open by sending real input to its display.
 
-    python -m benchmarks.stand_in PROFILE SEED
+    python -m benchmarks.stand_in PROFILE SEED [MODEL]
 
 It knows the game's controls and screens from a profile, which needs no readers. Like a person, it reads each screen for
-a moment before it presses anything, and it keeps a key down for a while. It prints the final scores, if it knows them.
+a moment before it presses anything, and it keeps a key down for a while. It starts each game with some skill,
+from a script in players/ or else from the model. It prints the final scores, if it knows them.
 """
 
 import json
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
+import bot
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_files import PROFILE_FILE, load_profile, unpack_profile
 from bot.vision.images import to_rgb
@@ -36,23 +38,26 @@ def hesitant(path):
     return unpack_profile(profile.files | {PROFILE_FILE: tomlkit.dumps(values).encode()}, str(path), profile.folder)
 
 
-def play(path, games=2, seed=0):
+def play(path, games=2, seed=0, model=None):
     """Plays on DISPLAY, looks at the last game's end for three seconds, and returns the scores."""
     chance, scores, skilled = np.random.default_rng(seed), [], None
     with suppress(ModuleNotFoundError):
         skilled = import_module(f"benchmarks.players.{path.parent.name}").play
+    policy = bot.load_policy(model) if model else None
     with closing(DesktopEnv(hesitant(path))) as env:
         env.window.move_pointer(*(side / 2 for side in env.window.size))  # older toolkits need it over the window
         time.sleep(2)
         sizes = np.array(env.game_spec.sizes)
         for _ in range(games):
-            env.reset()
+            observation, _ = env.reset()
             began, ended, action = time.monotonic(), False, chance.integers(sizes)
             while not ended:
                 action = np.where(chance.random(len(sizes)) < 0.25, chance.integers(sizes), action)
                 if skilled and time.monotonic() - began < SKILLED_SECONDS:
                     action = np.array(list(skilled(to_rgb(env.tick.frame)).values()))
-                _, _, terminated, truncated, info = env.step(action)
+                elif policy and time.monotonic() - began < SKILLED_SECONDS:
+                    action = policy.act(observation).action
+                observation, _, terminated, truncated, info = env.step(action)
                 ended = terminated or truncated
             scores.append(info["score"])
     time.sleep(3)
@@ -60,4 +65,4 @@ def play(path, games=2, seed=0):
 
 
 if __name__ == "__main__":
-    print(json.dumps(play(Path(sys.argv[1]), seed=int(sys.argv[2]))))
+    print(json.dumps(play(Path(sys.argv[1]), seed=int(sys.argv[2]), model=next(iter(sys.argv[3:]), None))))

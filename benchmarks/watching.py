@@ -1,6 +1,6 @@
 """Measures `calibrate --watch` on real games: a stand-in plays two, and the proposed profile is tried as it stands.
 
-    python -m benchmarks.watching FOLDER [GAME ...] [--stages watch propose check play] [--speed X]
+    python -m benchmarks.watching FOLDER [GAME ...] [--stages practise watch propose check play] [--speed X]
 
 A GAME is a shipped profile's name or a profile's folder. That profile is the reference: the stand-in plays by it, and
 its readings and episodes are what the proposal's are compared with. The proposal gets only its [window].
@@ -23,7 +23,7 @@ import cv2
 import numpy as np
 import tomlkit
 
-from benchmarks.harness import REPOSITORY
+from benchmarks.harness import REPOSITORY, screenbot
 from bot.core.errors import GameStopped
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_files import PROFILE_FILE, load_profile
@@ -40,6 +40,7 @@ from bot.web.calibration.draft import Draft
 from bot.web.calibration.session import Session
 
 GAMES = ["madbomber", "bugsquish", "xgalaga", "xjump", "lbreakout2", "vectoroids", "rockdodger", "nsnake"]
+PRACTICE_MINUTES = 4
 
 
 def blank_profile(reference, folder):
@@ -51,11 +52,21 @@ def blank_profile(reference, folder):
     return path
 
 
+def practise(reference, folder, options):
+    """Trains the stand-in, where it has no script. Random play can score so little that few digits ever show."""
+    if (REPOSITORY / "benchmarks" / "players" / f"{folder.name}.py").exists():
+        return {}
+    shutil.rmtree(folder / "practice", ignore_errors=True)
+    flags = ("--headless", "--minutes", PRACTICE_MINUTES, "--seed", options.seed, "--out", folder / "practice")
+    return {"mean_score": screenbot("train", reference.parent, *flags)["mean_score"]}
+
+
 def watch(reference, folder, options):
     with closing(Session(blank_profile(reference, folder), headless=True)) as session:
         session.open_game()
         session.start_watching()
         command = [sys.executable, "-m", "benchmarks.stand_in", reference, str(options.seed)]
+        command += [folder / "practice"] * (folder / "practice").exists()
         try:
             scores = subprocess.check_output(command, env=os.environ | {"DISPLAY": session.game.window.display})
         finally:
@@ -134,7 +145,7 @@ def play(reference, folder, options):
 
 
 def main():
-    stages = {stage.__name__: stage for stage in (watch, propose, check, play)}
+    stages = {stage.__name__: stage for stage in (practise, watch, propose, check, play)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("games", nargs="*", default=GAMES)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
+from bot.tracking.scenery import MovingScenery
 
 FAINT = 14  # a pixel that differs from the background by more than this belongs to something
 _MEMORY = 0.997  # per step, of how long each colour has been seen
@@ -30,12 +31,15 @@ class Foreground(NamedTuple):
             (box[:2] - box[2:] / 2 - 1).round().clip(0).astype(int),
             (box[:2] + box[2:] / 2 + 1).round().astype(int),
         )
-        mask = np.zeros(shape[:2], np.uint8)
-        mask.put(self.places, 1)
-        mask[low[1] : high[1], low[0] : high[0]] = 0
-        outside = mask.take(self.places) > 0
-        places, labels = self.places[outside], cv2.connectedComponents(mask, connectivity=8)[1]
-        return Foreground(places, self.contrast[outside], np.asarray(labels.take(places), np.int32))
+        y, x = np.divmod(self.places, shape[1])
+        outside = (x < low[0]) | (x >= high[0]) | (y < low[1]) | (y >= high[1])
+        return Foreground(self.places[outside], self.contrast[outside], _components(self.places[outside], shape))
+
+
+def _components(places: NDArray[np.int64], shape: tuple[int, ...]) -> NDArray[np.int32]:
+    mask = np.zeros(shape[:2], np.uint8)
+    mask.put(places, 1)
+    return np.asarray(cv2.connectedComponents(mask, connectivity=8)[1].take(places), np.int32)
 
 
 def _largest_channel(picture: NDArray) -> NDArray[np.uint8]:
@@ -125,9 +129,22 @@ class Background:
     def __init__(self, picture: Picture) -> None:
         self._scene = self._other_scene = _Scene(picture)
         self._strange_steps = 0
+        self._scenery = MovingScenery(picture)
 
     def subtract(self, picture: Picture) -> Foreground:
         """What differs from the background: nothing at all, while much of the picture does."""
+        contrast = self._match(picture)
+        foreground = self._learn(picture, contrast)
+        if not self._scenery.moves(picture):
+            return foreground
+        differs = contrast > FAINT
+        self._scenery.learn(picture, differs)
+        places = np.flatnonzero(differs)
+        places = places[~self._scenery.includes(picture, places)]
+        return Foreground(places, contrast.take(places), _components(places, picture.shape))
+
+    def _match(self, picture: Picture) -> NDArray[np.uint8]:
+        """Takes up the scene that fits the picture best, and returns the contrast with it."""
         contrast = self._scene.contrast(picture)
         if _share(contrast) > _SCROLL_SHARE:
             for scene in (self._other_scene, self._scrolled(picture)):
@@ -135,6 +152,9 @@ class Background:
                     if scene is self._other_scene:
                         self._other_scene = self._scene
                     self._scene, contrast = scene, other
+        return contrast
+
+    def _learn(self, picture: Picture, contrast: NDArray[np.uint8]) -> Foreground:
         if _share(contrast) <= _NEW_SCENE_SHARE:
             self._strange_steps = 0
             return self._scene.learn(picture, contrast)

@@ -16,6 +16,7 @@ from bot.tracking.table import Objects, picture_size
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _TIE = 0.0002  # of the greatest value: values this close are as good as each other
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
+_RANDOM_KEYS = 0.25  # the same, for keys that pay without any shot that it can see
 _WARM_UP = 300  # steps in which it often acts at random, so that it sees what every key does
 
 
@@ -43,6 +44,7 @@ class PlanningController:
         self._follower = PlayerFollower()
         self._random_steps = 0
         self._experience = 0
+        self._exploits = True
 
     def load(self, model: WorldModel | None, experience: int) -> None:
         self._experience = experience
@@ -63,6 +65,8 @@ class PlanningController:
             rng.random(len(self._preferred)) < 1 / _HOLD, rng.integers(actions.sizes), self._preferred
         )
         self._random_steps -= 1
+        if look_ahead.model.key_values.any() and rng.random() < 1 / _HOLD:
+            self._exploits = rng.random() > _RANDOM_KEYS
         if self._training and rng.random() < 0.2 * max(0, 1 - self._experience / _WARM_UP):
             self._random_steps = _HOLD
         if look_ahead.model.player is None:
@@ -76,6 +80,8 @@ class PlanningController:
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
         if look_ahead.model.shots and look_ahead.hit_values.max() > 0 and rng.random() > _RANDOM_FIRE * self._training:
             action = self._firing(action, look_ahead.model.moves, look_ahead.model.shots.rates)
+        elif look_ahead.model.key_values.any() and (self._exploits or not self._training):
+            action = self._firing(action, look_ahead.model.moves, look_ahead.model.key_values)
         self.note(action)
         self.last_step = PlannedStep(look_ahead.model, objects, player, action, value)
         return action

@@ -8,6 +8,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import Memory
+from bot.agents.objects.outcomes import judge
 from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.agents.objects.world_model import fit_world
 from bot.core.interfaces import AlgorithmState
@@ -50,9 +51,15 @@ class ModelLearner:
         gap = np.clip(_GAP_SHARE * self._experience, _SHORTEST_GAP, _LONGEST_GAP)
         history, model = self._memory.history(), self.knowledge.model
         if fit := fit_world(history, self._actions, model, self._rng):
-            model, worth = fit.model, fit.outcomes.gains - fit.outcomes.losses
+            model = fit.model
+        if model:  # an old model plays on when no new one fits, and is judged all the same
+            outcomes = (
+                fit.outcomes
+                if fit
+                else judge(history, history.planned, np.zeros((len(history.planned), 1), np.float32))
+            )
+            worth = outcomes.gains - outcomes.losses
             self._arbiter.judge(worth[history.planned], worth[~history.planned & ~history.demonstration])
-        if model:
             status = Status.PLANNING if self._arbiter.prefers_look_ahead else Status.NO_BETTER
         elif self._experience < _PATIENCE:
             status = Status.SEARCHING

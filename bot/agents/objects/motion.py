@@ -100,8 +100,8 @@ def acting(history: History, actions: ActionSet, delay: int) -> tuple[NDArray[np
     return actions.combination_of(past), actions.cells[actions.cell_of(past)] * picture_size(history.objects[-1])
 
 
-def fit_motion(history: History, player: PlayerState, actions: ActionSet) -> Motion | None:
-    """None if what was followed moves too erratically to be a player, or ignores the pointer."""
+def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: bool = False) -> Motion | None:
+    """None if what was followed ignores the pointer, or moves too erratically for a player and we are not `sure`."""
     seen = player.slot >= 0
     steps = np.flatnonzero(
         seen & np.roll(seen, 1) & np.roll(seen, -1) & history.continues & np.roll(history.continues, 1)
@@ -148,7 +148,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet) -> Mot
             break
     error, delay, solution, table = min(fits, key=lambda fit: fit[0])
     typical_move = np.minimum(np.abs(moved), 2 * speed).mean(0).sum()
-    if error > _MOST_UNEXPLAINED * typical_move:
+    if error > _MOST_UNEXPLAINED * typical_move and not sure:
         return None
     if actions.has_pointer:
         # What the pointer has been chasing seems to move with it, but is not drawn towards it.

@@ -41,6 +41,11 @@ class PlayerAppearance(NamedTuple):
     icons: NDArray[np.float32]  # the places of still things that look like it, such as spare lives
     doubles: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # appearances very near its own, of other things
 
+    @property
+    def is_sprite(self) -> bool:
+        """Whether a detector picks it out."""
+        return bool((self.appearances == SPRITE_APPEARANCE).all())
+
     def costs(self, objects: Objects) -> NDArray[np.float32]:
         """How unlike the player each row is."""
         unlike = (squared_distances(objects[..., APPEARANCE], self.appearances) / 0.6 + self.doubts).min(-1)

@@ -10,8 +10,9 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
-from bot.agents.objects.player import MAX_DELAY
 from bot.agents.objects.sightings import Sightings
+from bot.agents.objects.streams import Volley, find_stream
+from bot.agents.objects.triggers import firing_rates
 from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, squared_distances
 
 _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
@@ -34,14 +35,25 @@ def fit_shots(
     history: History, sightings: Sightings, kinds: Floats, player: PlayerState, actions: ActionSet, gains: Floats
 ) -> tuple[Shots, Floats, NDArray[np.bool_]] | None:
     """The shots, the part of each step's gain that hits explain, and which sightings are shots. Or else None."""
+    if not (volley := _followed_shots(sightings, len(kinds), player) or find_stream(sightings, len(kinds), player)):
+        return None
+    velocity, turns, flying, fired = volley
+    hits = _hits(sightings, volley, player, len(kinds))
+    values, explained = _hit_values(hits, gains, kinds)
+    size = np.median(sightings.rows[flying, SIZE], axis=0)
+    rates = firing_rates(history, actions, fired, player.slot >= 0)
+    seen = np.bincount(sightings.kinds, ~flying, len(kinds))
+    doubts = (seen > np.bincount(sightings.kinds, flying, len(kinds))) / (1 + hits.sum(0) + seen / 300)
+    return Shots(velocity, np.array(turns), size, rates, values, doubts.astype(np.float32)), explained, flying
+
+
+def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
     born, velocities = _departures(sightings, player)
     if len(born) < _FEWEST_SHOTS:
         return None
     # Stars and rocks also come out from behind the player, but most of them appear elsewhere.
-    kind_births = np.bincount(sightings.kinds[_lasting_births(sightings)], minlength=len(kinds))
-    weights = (np.bincount(sightings.kinds[born], minlength=len(kinds)) / np.maximum(kind_births, 1))[
-        sightings.kinds[born]
-    ]
+    kind_births = np.bincount(sightings.kinds[_lasting_births(sightings)], minlength=kinds)
+    weights = (np.bincount(sightings.kinds[born], minlength=kinds) / np.maximum(kind_births, 1))[sightings.kinds[born]]
     mirrored = velocities * np.column_stack([player.facing[sightings.steps[born]], np.ones(len(born))])
     fixed, turned = (_commonest(each[-_MOST_SHOTS:], weights[-_MOST_SHOTS:]) for each in (velocities, mirrored))
     turns = turned[1] > 1.2 * fixed[1]
@@ -57,13 +69,7 @@ def fit_shots(
         rows = sightings.next[rows]
         rows = rows[rows >= 0]
         rows = rows[np.abs(sightings.rows[rows, VELOCITY] @ velocity) > 0.4 * velocity @ velocity]
-    hits = _hits(sightings, flying, player, len(kinds))
-    values, explained = _hit_values(hits, gains, kinds)
-    size = np.median(sightings.rows[flying, SIZE], axis=0)
-    rates = _rates(history, actions, sightings.steps[born[fired]], player.slot >= 0)
-    seen = np.bincount(sightings.kinds, ~flying, len(kinds))
-    doubts = (seen > np.bincount(sightings.kinds, flying, len(kinds))) / (1 + hits.sum(0) + seen / 300)
-    return Shots(velocity, np.array(turns), size, rates, values, doubts.astype(np.float32)), explained, flying
+    return Volley(velocity, turns, flying, sightings.steps[born[fired]])
 
 
 def _lasting_births(sightings: Sightings) -> NDArray[np.int64]:
@@ -91,9 +97,9 @@ def _commonest(velocities: Floats, weights: NDArray) -> tuple[Floats, float]:
     return np.median(velocities[near[density.argmax()]], axis=0).astype(np.float32), float(density.max())
 
 
-def _hits(sightings: Sightings, flying: NDArray[np.bool_], player: PlayerState, kinds: int) -> Floats:
+def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int) -> Floats:
     """For each step and kind, how surely a shot runs into one before the next step."""
-    steps = len(player.slot)
+    steps, flying = len(player.slot), volley.flying
     table = np.full((steps, MAX_OBJECTS), -1)
     targets = np.flatnonzero(~flying & (sightings.slots != player.slot[sightings.steps]) & (sightings.previous >= 0))
     table[sightings.steps[targets], sightings.slots[targets]] = targets
@@ -101,7 +107,7 @@ def _hits(sightings: Sightings, flying: NDArray[np.bool_], player: PlayerState, 
     index, slot = np.nonzero(table[sightings.steps[shots]] >= 0)
     shots, targets = shots[index], table[sightings.steps[shots[index]], slot]
     shot, target = sightings.rows[shots, :6], sightings.rows[targets, :6]
-    closing = shot[:, VELOCITY] - target[:, VELOCITY]
+    closing = (shot[:, VELOCITY] if volley.turns else volley.velocity) - target[:, VELOCITY]
     offsets = target[:, POSITION] - shot[:, POSITION] - closing / 2
     gaps = (np.abs(offsets) - (shot[:, SIZE] + target[:, SIZE] + np.abs(closing)) / 2).max(1)
     hits = np.bincount(
@@ -124,20 +130,3 @@ def _hit_values(hits: Floats, gains: Floats, kinds: Floats) -> tuple[Floats, Flo
     effect = covariance @ (centred.T @ target) / noise
     values = (scale * effect * effect**2 / (effect**2 + 4 * covariance.diagonal())).astype(np.float32)
     return values, design @ values
-
-
-def _rates(history: History, actions: ActionSet, fired: NDArray[np.int64], seen: NDArray[np.bool_]) -> Floats:
-    """Ridge regression on the keys that are down and on those just pressed: some guns fire once for each press."""
-
-    def inputs(before: NDArray[np.int64], now: NDArray[np.int64]) -> Floats:
-        return np.concatenate([actions.codes[now], actions.codes[now] * (1 - actions.codes[before])], -1)
-
-    target, fits = np.isin(np.flatnonzero(seen), fired).astype(np.float32), []
-    for delay in range(1, MAX_DELAY + 2):
-        design = inputs(
-            *(actions.combination_of(history.actions[history.earlier(delay + age)][seen]) for age in (1, 0))
-        )
-        weights = np.linalg.solve(design.T @ design + 20 * np.eye(design.shape[1]), design.T @ target)
-        fits.append((np.square(design @ weights - target).sum(), weights))
-    weights = min(fits, key=lambda fit: fit[0])[1]
-    return np.asarray(inputs(*np.indices((len(actions.codes),) * 2)) @ weights, np.float32)

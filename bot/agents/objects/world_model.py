@@ -27,6 +27,7 @@ from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, fit_shots
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
+from bot.agents.objects.triggers import key_values
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
 
@@ -55,9 +56,11 @@ class WorldModel(NamedTuple):
     courses: Courses
     shots: Shots | None
     solids: Solids | None
+    key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
+        arrays["key_values"] = self.key_values
         for name in _PARTS:
             if (part := getattr(self, name)) is not None:
                 arrays |= {f"{name}.{key}": value for key, value in part._asdict().items()}
@@ -69,6 +72,7 @@ class WorldModel(NamedTuple):
         for name, part in _PARTS.items():
             stored = {key: arrays[f"{name}.{key}"] for key in part._fields if f"{name}.{key}" in arrays}
             parts[name] = part(**stored) if stored else None
+        parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )
@@ -110,14 +114,15 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         progress = fit_progress(history, player, scrolling(sightings, len(wanted), solids), outcomes.gains)
         progress *= appearance is not None
         home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
-        model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids)
+        keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
+        model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
         return Fit(model, player, outcomes)
 
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)
         solids = fit_solids(sightings, len(kinds), player)
         player = player._replace(room=room_through(sightings, player, solids))
-        if motion := fit_motion(history, player, actions):
+        if motion := fit_motion(history, player, actions, appearance.is_sprite):
             return fit(appearance, player, motion, solids)
     if not actions.has_pointer:
         return None

@@ -67,9 +67,9 @@ def _outline_in_crops(clip: Clip, path: Floats, rng: np.random.Generator) -> tup
         crops_at(clip.pictures, each, corners, side).astype(np.int16) for each in (steps, rng.permutation(steps))
     )
     typical = np.median(own, axis=0)
-    nearer = np.abs(own - typical).sum(3) + 20 < np.abs(other - typical).sum(3)
+    nearer = 2 * np.abs(own - typical).sum(3) + 20 < np.abs(other - typical).sum(3)
     share = cv2.blur(nearer.mean(0), (2, 2))
-    _, labels = cv2.connectedComponents((share > 0.6 * share.max()).view(np.uint8))
+    _, labels = cv2.connectedComponents((share > 0.5 * share.max()).view(np.uint8))
     y, x = np.nonzero(labels)
     if not len(x):
         return np.zeros(2, np.float32), np.full(2, _SMALLEST, np.float32)

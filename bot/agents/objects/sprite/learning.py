@@ -74,7 +74,11 @@ class SpriteLearner:
         found = self._trained(self._trained(new_sprite(size, rng), clip, path), clip, path)
         # The detector knows poses that the one patch missed.
         path = clip.confirmed(follow(clip, found))
-        return (self._trained(found, clip, path), True) if clip.evidence(path) > _LEAST_EVIDENCE else (sprite, False)
+        if clip.evidence(path) < _LEAST_EVIDENCE:
+            return sprite, False
+        offset, size = outline(clip, path, history.objects, rng)
+        self._examples = self._examples and self._examples._replace(places=self._examples.places + offset)
+        return self._trained(found._replace(size=size), clip, path + offset), True
 
     def _trained(self, sprite: Sprite, clip: Clip, path: Floats) -> Sprite:
         new, _ = examples_along(clip, path, sprite, self._rng)

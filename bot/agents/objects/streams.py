@@ -1,0 +1,65 @@
+"""Finding shots that come too thick and fast to be followed one by one."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.following import PlayerState
+from bot.agents.objects.motion import Floats
+from bot.agents.objects.sightings import Sightings
+from bot.tracking.table import POSITION
+
+_SPEEDS = (5, 7, 10, 14, 20, 28, 40, 80)  # pixels a step
+_DIRECTIONS = np.array([[0, -1], [1, 0], [-1, 0], [0, 1]], np.float32)
+_SAMPLES = 15_000
+_FEWEST_SIGHTINGS = 30
+_LEAST_SHARE = 0.4  # of a kind's sightings, beyond those that are in line by chance
+_LONG_AGO = 25  # steps
+
+
+class Volley(NamedTuple):
+    """The shots in a history."""
+
+    velocity: Floats
+    turns: bool
+    flying: NDArray[np.bool_]  # for each sighting
+    fired: NDArray[np.int64]  # the steps at which they first showed
+
+
+def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
+    """A Hough transform: at the right velocity, each shot traces back to where the player then was."""
+    rows = np.flatnonzero((player.slot[sightings.steps] >= 0) & (sightings.slots != player.slot[sightings.steps]))
+    sample = rows[:: 1 + len(rows) // _SAMPLES]
+    # What stays beside the player, such as its shadow, is in line at any velocity.
+    steps = sightings.steps[sample]
+    sample = sample[(np.abs(sightings.rows[sample, POSITION] - player.position[steps]) > 2 * player.size[steps]).any(1)]
+    counts = np.bincount(sightings.kinds[sample], minlength=kinds)
+    best, most = None, _FEWEST_SIGHTINGS
+    for velocity in (direction * speed for direction in _DIRECTIONS for speed in _SPEEDS):
+        in_line, by_chance = (
+            np.bincount(sightings.kinds[sample], _trace(sightings, sample, player, velocity, ago)[0], kinds)
+            for ago in (0, _LONG_AGO)
+        )
+        own = in_line - by_chance > _LEAST_SHARE * counts + 5
+        if (votes := (in_line - by_chance) @ own) > most:
+            best, most = (velocity, own), votes
+    if best is None:
+        return None
+    rows = rows[best[1][sightings.kinds[rows]]]
+    in_line, ages = _trace(sightings, rows, player, best[0], 0)
+    flying = np.zeros(len(sightings.rows), bool)
+    flying[rows[in_line]] = True
+    return Volley(
+        best[0], False, flying, (sightings.steps[rows] - np.floor(ages).astype(np.int64))[in_line & (ages < 4)]
+    )
+
+
+def _trace(
+    sightings: Sightings, rows: NDArray[np.int64], player: PlayerState, velocity: Floats, ago: int
+) -> tuple[NDArray[np.bool_], Floats]:
+    """Whether each sighting is in line with where the player was `ago` steps before it was fired, and its age."""
+    steps, places, across = sightings.steps[rows], sightings.rows[rows, POSITION], int(velocity[0] != 0)
+    ages = (places - player.position[steps]) @ velocity / (velocity @ velocity)
+    then = np.interp(steps - ages - ago, np.arange(len(player.slot)), player.position[:, across])
+    return (ages > 0) & (np.abs(places[:, across] - then) < player.size[steps, across] / 3 + 2), ages
