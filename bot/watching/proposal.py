@@ -155,6 +155,8 @@ def _propose_controls(proposal: Proposal, play: WatchedPlay, playing: np.ndarray
     presses = Counter(event.key for _, event in events if event.kind == "press")
     held = {key: down[playing] for key, down in held_keys(play).items()}
     rare = {key for key in held if key in _SYSTEM_KEYS or (presses[key] < _LEAST_PRESSES and held[key].sum() < RATE)}
+    # A key that went down as the game began, and stayed down, has no press within the play.
+    events += [(frame, event) for frame, event in play.events if event.key in held and not presses[event.key]]
     events = [(frame, event) for frame, event in events if event.key not in rare]
     proposal.actions = propose_heads(events, proposal.crop or Rect(0, 0, *play.size), play.relative_mouse)
     for key, down in held.items():

@@ -1,5 +1,6 @@
 """Whether the look-ahead or the network plays, judged by how each has done."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 _WINDOW = 4000  # the latest steps of each that are compared
 _FIRST_TRIAL, _LATER_TRIALS = 4000, 2000  # steps that the look-ahead gets, whatever its record
 _CLEAR_LEAD = 0.3  # of all that the network wins and loses; the lead must also pass one standard error
-_SAFER = 3  # times as much earned for each loss, which is a clear lead too
+_SAFER = 1.15  # times as much earned for each loss, beyond one standard error, which is a clear lead too
 _FEWEST_LOSSES = 1.5  # of the network's, for its rate of them to be believed
 
 
@@ -55,14 +56,17 @@ class Arbiter:
 
     @property
     def prefers_look_ahead(self) -> bool:
+        return self.trial_left > 0 or self.look_ahead_leads
+
+    @property
+    def look_ahead_leads(self) -> bool:
         ours, theirs = self.look_ahead, self.network
         error = (max(ours.variance, theirs.variance) * (1 / (1 + ours.steps) + 1 / (1 + theirs.steps))) ** 0.5
         quicker = ours.mean - theirs.mean > max(error, _CLEAR_LEAD * theirs.magnitude)
         # A game's final score is what its lives earn, however long they take.
-        safer = (
-            theirs.losses > _FEWEST_LOSSES and ours.gains * theirs.losses > _SAFER * (ours.losses + 1) * theirs.gains
-        )
-        return self.trial_left > 0 or quicker or safer
+        lead = _SAFER * math.exp(math.sqrt(1 / (ours.losses + 1) + 1 / (theirs.losses + 1)))
+        safer = theirs.losses > _FEWEST_LOSSES and ours.gains * theirs.losses > lead * (ours.losses + 1) * theirs.gains
+        return quicker or safer
 
 
 def _updated(record: Performance, worth: NDArray[np.float32]) -> Performance:

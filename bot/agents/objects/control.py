@@ -9,6 +9,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.player import MAX_DELAY
+from bot.agents.objects.solids import over_ground, scrolling
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.spec import Action, GameSpec
 from bot.tracking.table import Objects, picture_size
@@ -51,7 +52,7 @@ class PlanningController:
         self._look_ahead = None if model is None else LookAhead(model, self._actions, self._training)
 
     def begin_episode(self) -> None:
-        self._follower = PlayerFollower()
+        self._follower, self.last_step = PlayerFollower(), None
 
     def note(self, action: Action) -> None:
         """Keeps an action that has been sent, since it may take some steps to have its effect."""
@@ -73,6 +74,10 @@ class PlanningController:
             player = pointer_state(actions.cells[actions.cell_of(self._past[-1])] * picture_size(objects))
         else:
             player = self._follower.follow(objects, look_ahead.model.player.costs(objects))
+        if (solids := look_ahead.model.solids) and (last := self.last_step):
+            player = over_ground(
+                player, scrolling(last.objects, objects, look_ahead.model.kinds, solids), last.player.scroll
+            )
         action, value = self._preferred, 0.0
         if player.slot >= 0 and self._random_steps <= 0:
             values = look_ahead(objects, player, self._past)

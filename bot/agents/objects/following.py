@@ -22,6 +22,7 @@ class PlayerState(NamedTuple):
     drift: NDArray[np.float32]  # a running mean of its moves
     facing: NDArray[np.float32]  # 1 if it last went right, and -1 if left
     room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
+    scroll: NDArray[np.float32] = np.zeros(2, np.float32)  # the ground's last move across the picture
 
     def at(self, steps: NDArray[np.int64]) -> "PlayerState":
         columns: list[Any] = [column[steps] for column in self]

@@ -18,6 +18,7 @@ from bot.tracking.table import present
 
 _FIRST_FIT = 96  # steps
 _GAP_SHARE, _SHORTEST_GAP, _LONGEST_GAP = 0.1, 64, 2000
+_RECENT, _WELL_SEEN = 600, 0.85  # a player that the tracker shows in this share of so many steps needs no detector
 _PATIENCE = 1500  # steps without a player, after which the person is told
 
 
@@ -66,7 +67,9 @@ class ModelLearner:
         else:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
         sprite, seen = self.knowledge.sprite, fit.player.slot >= 0 if fit else np.zeros(1, bool)
-        wanted = self._sprites.wants_pictures(self._experience, seen, bool(sprite))
+        # What plays well is left alone, however seldom it sees the player.
+        needed = bool(sprite) or (seen[-_RECENT:].mean() < _WELL_SEEN and not self._arbiter.look_ahead_leads)
+        wanted = self._sprites.wants_pictures(self._experience, needed)
         self.knowledge = Knowledge(status, model, self._experience, sprite, wanted)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))

@@ -21,6 +21,7 @@ _CURIOSITY = 0.3
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
+_PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 
@@ -45,6 +46,9 @@ class LookAhead:
             )
             self._plans = np.where(np.arange(_HORIZON)[:, None] < switch, first, second)
         self._moves = moves
+        # Among solid things a small error decides whether it lands, so each plan must work at several paces.
+        self._paces = _PACES if model.solids else _PACES[:1]
+        self._plans = self._plans.repeat(len(self._paces), 1)
 
     def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
@@ -52,6 +56,8 @@ class LookAhead:
         others[player.slot] = False
         rows = objects[others].astype(np.float32)
         kinds = kind_of(rows, self.model.kinds)
+        if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
+            rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
         wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects))
         discounts = _DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
@@ -60,7 +66,7 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
-        totals = totals.reshape(self._moves, -1)
+        totals = totals.reshape(self._moves, -1, len(self._paces)).mean(2)
         # Counting the other plans a little keeps it from leaving everything to the last moment.
         values = (0.85 * totals.max(1) + 0.15 * totals.mean(1)).astype(np.float32)
         return values if self._actions.has_pointer else values[self._move_of]
@@ -84,6 +90,7 @@ class LookAhead:
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
+        paces = np.tile(self._paces, (count // len(self._paces), 1))
         for step in range(len(path)):
             state = player._replace(position=position, velocity=velocity, drift=drift)
             if len(solid):
@@ -92,9 +99,11 @@ class LookAhead:
                     room=room_among(position, player.size, centres, rows[solid, SIZE], stops[solid], step > 1)
                 )
             newest_first = keys[step : step + 2][::-1], targets[step : step + 2][::-1]
-            wanted[step] = position + motion.move(state, *newest_first)
+            wanted[step] = position + paces * motion.move(
+                state._replace(room=state.room / np.tile(paces, 2)) if len(solid) else state, *newest_first
+            )
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
-            position, velocity = path[step], path[step] - position
+            position, velocity = path[step], (path[step] - position) / paces
             drift = (drift + velocity) / 2
         return wanted, path
 

@@ -20,6 +20,7 @@ _FEWEST_STOPS = 3
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
+_SCROLLING = 0.03  # of the steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
 _KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical features: the floor ends a fall
@@ -114,11 +115,17 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
         return None
     spare = 1 + len(places) // 1000
     low, high = places[spare], places[-1 - spare]
+    # Where the view follows the player, the furthest that it has been is no edge.
+    followed = np.abs(player.scroll[steps]) > 2
+    low = np.where((followed & (player.scroll[steps] > 0)).mean(0) > _SCROLLING, 0, low)
+    high = np.where(
+        (followed & (player.scroll[steps] < 0)).mean(0) > _SCROLLING, picture_size(history.objects[-1]), high
+    )
     # A long standstill says little: the player may be stunned, or the game between levels.
     still = np.abs(player.velocity).max(1) < _STILL
     steps = steps[~(still & np.roll(still, 1) & np.roll(still, -1))[steps]][-_SAMPLES:]
     position, arrival = player.position[steps], player.position[steps + 1]
-    moved = arrival - position
+    moved = arrival - position - player.scroll[steps + 1]
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)
     sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
     features = _features(sample.velocity, sample.drift, _grounded(sample, high))

@@ -18,7 +18,7 @@ def fit_home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> F
         return np.zeros(3, np.float32)
     home = np.average(player.position, 0, weights)
     distances = np.abs(player.position - home).sum(1)
-    nearer = 1 - np.average(distances, 0, weights) / (distances.mean() + 1)
+    nearer = 1 - np.average(distances, 0, weights) / (distances[player.slot >= 0].mean() + 1)
     return np.array([*home, max(0.1, nearer * (1 - 1 / np.count_nonzero(weights)))], np.float32)
 
 

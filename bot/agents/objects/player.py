@@ -69,9 +69,10 @@ def player_candidates(
     rng: np.random.Generator,
 ) -> Iterator[PlayerAppearance]:
     """The likeliest first. `last` is the earlier finding, which another kind must clearly beat."""
-    if (sightings.rows[sightings.steps > len(history.stretch) - _RECENT, APPEARANCE] == SPRITE_APPEARANCE).all(1).any():
-        zeros = np.zeros(2, np.float32)
-        yield PlayerAppearance(SPRITE_APPEARANCE[None], zeros[:1], zeros, zeros > 0, np.zeros((0, 2), np.float32))
+    detected = np.flatnonzero((sightings.rows[:, APPEARANCE] == SPRITE_APPEARANCE).all(1))
+    if (sightings.steps[detected] > len(history.stretch) - _RECENT).sum() > _FEWEST_SAMPLES:
+        lane = _lane(sightings.rows[detected, POSITION], sightings.rows[detected, VELOCITY])
+        yield PlayerAppearance(SPRITE_APPEARANCE[None], np.zeros(1, np.float32), *lane, np.zeros((0, 2), np.float32))
     found = _candidates(history, sightings, kinds, actions, last)
     if not found or found[0].copies > _SINGLE:
         # The player may be one of several things that look much alike, such as the head of a snake.
@@ -149,14 +150,21 @@ def _appearance(
 ) -> PlayerAppearance:
     """`sureness` is how like the player each kind moves. `places` and `moved` are samples of the surest."""
     own = np.flatnonzero(sureness > 0.25)
-    moving = np.abs(moved).max(1) > 0.75
-    travel = np.abs(moved[moving]).mean(0)
-    lane = [np.bincount(places[moving, axis].round().astype(np.int64), minlength=1).argmax() for axis in (0, 1)]
-    keeps_lane = (travel < 0.12 * travel.max()) | ((np.abs(places[moving] - lane) < 3).mean(0) > 0.75)
     doubts = (2 * (1 - sureness[own])).astype(np.float32)
     alike = squared_distances(kinds, kinds[own]).min(1) < 2
     icons = _icons(sightings, alike[sightings.kinds], np.isin(sightings.kinds, own))
-    return PlayerAppearance(kinds[own], doubts, np.array(lane, np.float32), keeps_lane, icons)
+    return PlayerAppearance(kinds[own], doubts, *_lane(places, moved), icons)
+
+
+def _lane(places: NDArray, moved: NDArray) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """The commonest x and y of a thing on the move, and whether it keeps to each."""
+    if not (moving := np.abs(moved).max(1) > 0.75).any():
+        return np.zeros(2, np.float32), np.zeros(2, bool)
+    travel = np.abs(moved[moving]).mean(0)
+    lane = np.array(
+        [np.bincount(places[moving, axis].round().astype(np.int64)).argmax() for axis in (0, 1)], np.float32
+    )
+    return lane, (travel < 0.12 * travel.max()) | ((np.abs(places[moving] - lane) < 3).mean(0) > 0.75)
 
 
 def _icons(sightings: Sightings, alike: NDArray[np.bool_], own: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.following import FAR, PlayerState
+from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import POSITION, SIZE
+from bot.tracking.table import POSITION, SIZE, TRACK, Objects, present
 
 Floats = NDArray[np.float32]
 SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
 _FEWEST_STOPS = 4
+_GROUND_ROWS = 16  # of a table: the things that stand out most
 # The four ways of moving are left, up, right and down. Along each, places grow.
 _AXIS, _SIGN = np.array([0, 1, 0, 1]), np.array([-1, -1, 1, 1], np.float32)
 
@@ -82,12 +84,18 @@ def room_through(sightings: Sightings, player: PlayerState, solids: Solids | Non
     return room
 
 
-def scrolling(sightings: Sightings, steps: int, solids: Solids | None) -> Floats:
-    """How far the view scrolled at each step: the mean move of the solid things, which are the ground."""
-    moves = np.zeros((steps, 2), np.float32)
-    if solids:
-        rows = np.flatnonzero(solids.among(sightings) & (sightings.previous >= 0))
-        moved = sightings.rows[rows, POSITION] - sightings.rows[sightings.previous[rows], POSITION]
-        np.add.at(moves, sightings.steps[rows], moved)
-        moves /= np.bincount(sightings.steps[rows], minlength=steps).clip(1)[:, None]
-    return moves
+def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids) -> Floats:
+    """How far the view scrolled between two tables, or two series of them: the median move of the solid things."""
+    same = before[..., :_GROUND_ROWS, None, TRACK] == after[..., None, :_GROUND_ROWS, TRACK]
+    before, after = before[..., :_GROUND_ROWS, :], after[..., :_GROUND_ROWS, :]
+    ground = solids.stops[kind_of(after, kinds)].any(-1) & present(after) & same.any(-2)
+    earlier = np.take_along_axis(before[..., POSITION], same.argmax(-2)[..., None], -2)
+    moves = np.sort(np.where(ground[..., None], after[..., POSITION] - earlier, np.inf), -2)
+    middle = np.take_along_axis(moves, ground.sum(-1)[..., None, None] // 2, -2)[..., 0, :]
+    return np.where(ground.sum(-1)[..., None] > 1, middle, 0).astype(np.float32)
+
+
+def over_ground(player: PlayerState, scroll: Floats, last_scroll: Floats) -> PlayerState:
+    """The state with its speeds measured against the ground, and not against the picture."""
+    drift = player.drift - (2 * scroll + last_scroll) / 4
+    return player._replace(velocity=player.velocity - scroll, drift=drift, scroll=scroll)

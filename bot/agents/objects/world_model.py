@@ -26,7 +26,7 @@ from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, fit_shots
 from bot.agents.objects.sightings import Sightings
-from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
+from bot.agents.objects.solids import Solids, fit_solids, over_ground, room_through, scrolling
 from bot.agents.objects.triggers import key_values
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
@@ -88,7 +88,9 @@ class Fit(NamedTuple):
 
 def pointer_state(position: Floats) -> PlayerState:
     zero = np.zeros_like(position)
-    return PlayerState(np.full(position.shape[:-1], POINTER_SLOT), position, zero + 1, zero, zero, zero[..., 0] + 1)
+    return PlayerState(
+        np.full(position.shape[:-1], POINTER_SLOT), position, zero + 1, zero, zero, zero[..., 0] + 1, scroll=zero
+    )
 
 
 def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
@@ -111,7 +113,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             np.zeros(len(motion.late), np.int64) if actions.has_pointer else distinct_moves(motion, player, used, rng)
         )
         courses = fit_courses(sightings, len(kinds), player)
-        progress = fit_progress(history, player, scrolling(sightings, len(wanted), solids), outcomes.gains)
+        progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
         home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
@@ -122,6 +124,10 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         player = follow_through(history, appearance)
         solids = fit_solids(sightings, len(kinds), player)
         player = player._replace(room=room_through(sightings, player, solids))
+        if solids:
+            before = history.earlier(1)
+            scroll = scrolling(history.objects[before], history.objects, kinds, solids)
+            player = over_ground(player, scroll, scroll[before])
         if motion := fit_motion(history, player, actions, appearance.is_sprite):
             return fit(appearance, player, motion, solids)
     if not actions.has_pointer:

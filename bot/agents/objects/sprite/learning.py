@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import follow_through
@@ -19,7 +18,6 @@ from bot.tracking.table import picture_size
 
 _CLIP_STEPS, _FEWEST_STEPS = 600, 400
 _FIRST_CLIP, _LONGEST_GAP = 128, 6000  # steps
-_WELL_SEEN = 0.85  # of recent steps: a player that the tracker shows so often needs no detector
 _LEAST_EVIDENCE = 9  # three standard errors
 _CLEARLY_BETTER = 1.4  # times the evidence for what is followed now
 _STILL_FOUND = 0.4  # of a clip, for a detector to be kept up rather than replaced
@@ -27,7 +25,7 @@ _MOST_EXAMPLES = 8000
 
 
 class SpriteLearner:
-    """Asks for a clip each time the play so far has doubled, unless the tracker sees the player well enough."""
+    """The learner of the player's sprite. While one is needed, it takes a clip each time the play has grown by half."""
 
     def __init__(self, spec: GameSpec, rng: np.random.Generator) -> None:
         self._actions, self._rng = ActionSet(spec), rng
@@ -35,9 +33,7 @@ class SpriteLearner:
         self._segments: list[Segment] = []
         self._examples: Examples | None = None
 
-    def wants_pictures(self, experience: int, seen: NDArray[np.bool_], has_sprite: bool) -> bool:
-        """`seen` says at which steps the player showed."""
-        needed = has_sprite or seen[-_CLIP_STEPS:].mean() < _WELL_SEEN
+    def wants_pictures(self, experience: int, needed: bool) -> bool:
         if not needed:
             self._segments = []
         return bool(needed and experience >= self._next_clip and not self._actions.has_pointer)
