@@ -131,6 +131,10 @@ class Background:
         self._strange_steps = 0
         self._scenery = MovingScenery(picture)
 
+    @property
+    def picture(self) -> Picture:
+        return self._scene.colours
+
     def subtract(self, picture: Picture) -> Foreground:
         """What differs from the background: nothing at all, while much of the picture does."""
         contrast = self._match(picture)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
 
-_CODES = 4096
+CODES = 4096
 _MEMORY = 0.99  # per step
 _EVERY = 7  # pixels, of which one is counted
 _LEAST_MATCHED = 0.3  # of a colour's pixels
@@ -13,9 +13,10 @@ _SPAN = 8  # steps between two pictures that are compared
 _MOVING_SHARE = 0.2  # of their pixels
 
 
-def _codes(colours: NDArray[np.uint8]) -> NDArray[np.uint16]:
+def colour_codes(colours: NDArray[np.uint8]) -> NDArray[np.uint16]:
+    """A number below `CODES` for each colour, which very similar ones share."""
     coarse = (colours >> 4).astype(np.uint16)
-    return np.asarray(coarse[:, 0] << 8 | coarse[:, 1] << 4 | coarse[:, 2])
+    return np.asarray(coarse[..., 0] << 8 | coarse[..., 1] << 4 | coarse[..., 2])
 
 
 def _sample(picture: Picture) -> NDArray[np.uint8]:
@@ -26,7 +27,7 @@ class MovingScenery:
     """A colour belongs to the scenery if its pixels have often matched the background of late."""
 
     def __init__(self, picture: Picture) -> None:
-        self._votes = np.zeros(_CODES)
+        self._votes = np.zeros(CODES)
         self._earlier, self._steps = _sample(picture).astype(np.int16), 0
         self._unrest = 0.0  # the share of recent spans in which much of the picture changed
 
@@ -41,7 +42,7 @@ class MovingScenery:
 
     def learn(self, picture: Picture, differs: NDArray[np.bool_]) -> None:
         votes = ~differs.ravel()[::_EVERY] - _LEAST_MATCHED
-        self._votes = _MEMORY * self._votes + np.bincount(_codes(_sample(picture)), votes, _CODES)
+        self._votes = _MEMORY * self._votes + np.bincount(colour_codes(_sample(picture)), votes, CODES)
 
     def includes(self, picture: Picture, places: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return np.asarray(self._votes[_codes(picture.reshape(-1, 3).take(places, 0))] > 0)
+        return np.asarray(self._votes[colour_codes(picture.reshape(-1, 3).take(places, 0))] > 0)

@@ -48,6 +48,11 @@ class Tracker:
         self._last_track = 0
         self.forget_objects()
 
+    @property
+    def scenery(self) -> Picture:
+        """The last picture without its objects."""
+        return self._background.picture if self._background else self.picture
+
     def forget_objects(self) -> None:
         """For the start of a game, where nothing carries on from the last picture but the background."""
         self._tracks: Objects = np.zeros((0, COLUMNS), np.float32)

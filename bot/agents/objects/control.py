@@ -9,8 +9,10 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.player import MAX_DELAY
+from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.solids import over_ground, scrolling
 from bot.agents.objects.world_model import WorldModel, pointer_state
+from bot.core.pixels import Picture
 from bot.core.spec import Action, GameSpec
 from bot.tracking.table import Objects, picture_size
 
@@ -43,6 +45,7 @@ class PlanningController:
         self._preferred = self._rng.integers(self._actions.sizes)
         self._past = np.tile(self._preferred, (MAX_DELAY + 1, 1))
         self._follower = PlayerFollower()
+        self._routes = RouteFinder(self._rng)
         self._random_steps = 0
         self._experience = 0
         self._exploits = True
@@ -58,7 +61,7 @@ class PlanningController:
         """Keeps an action that has been sent, since it may take some steps to have its effect."""
         self._past = np.concatenate([self._past[1:], action[None]])
 
-    def choose(self, objects: Objects) -> Action:
+    def choose(self, objects: Objects, scenery: Picture) -> Action:
         """Needs a model."""
         rng, actions, look_ahead = self._rng, self._actions, self._look_ahead
         assert look_ahead is not None
@@ -79,7 +82,10 @@ class PlanningController:
                 player, scrolling(last.objects, objects, look_ahead.model.kinds, solids), last.player.scroll
             )
         action, value = self._preferred, 0.0
-        if player.slot >= 0 and self._random_steps <= 0:
+        if (maze := look_ahead.model.maze) and player.slot >= 0:
+            way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
+            action = actions.action(maze.keys[way], 0)
+        elif player.slot >= 0 and self._random_steps <= 0:
             values = look_ahead(objects, player, self._past)
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))

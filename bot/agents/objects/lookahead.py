@@ -22,6 +22,8 @@ _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
+_GRAZE = 0.5  # of a touch's value, which is lost at the very edge
+_DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 
@@ -31,6 +33,8 @@ class LookAhead:
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions = model, actions
         self.values = model.contacts.values + curious * _CURIOSITY * model.contacts.doubts
+        edges = self.values[-EDGES:]
+        edges[(-_DEADLY < edges) & (edges < 0)] = 0
         shots = model.shots
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         self.scale = float(max(np.abs(self.values).max(), self.hit_values.max(), _LEAST_SCALE))
@@ -52,9 +56,7 @@ class LookAhead:
 
     def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
-        others = present(objects)
-        others[player.slot] = False
-        rows = objects[others].astype(np.float32)
+        rows = _without(objects, player)
         kinds = kind_of(rows, self.model.kinds)
         if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
@@ -70,6 +72,11 @@ class LookAhead:
         # Counting the other plans a little keeps it from leaving everything to the last moment.
         values = (0.85 * totals.max(1) + 0.15 * totals.mean(1)).astype(np.float32)
         return values if self._actions.has_pointer else values[self._move_of]
+
+    def others(self, objects: Objects, player: PlayerState) -> tuple[Objects, Floats]:
+        """Everything but the player, and what it is worth to touch each, from -1 to 1."""
+        rows = _without(objects, player)
+        return rows, self.values[kind_of(rows, self.model.kinds)] / self.scale
 
     def _roll_out(
         self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, past: NDArray[np.int64], size: Floats
@@ -167,12 +174,19 @@ class LookAhead:
         reach = reach + (values < 0)[:, None] * 2 * blur[..., None]
         chances = np.ones(1, np.float32)
         for axis in (0, 1):
-            depth = (reach[..., axis, None] - np.abs(path[:, None, :, axis] - centres[..., axis, None])) / blur[
-                ..., None
-            ]
+            apart = np.abs(path[:, None, :, axis] - centres[..., axis, None])
+            depth = (reach[..., axis, None] - apart) / blur[..., None]
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
+            if self.model.motion.speed[axis] > 1:  # what is sought is best met squarely, since a graze may miss
+                chances *= 1 - _GRAZE * (values > 0)[:, None] * np.minimum(apart / reach[..., axis, None], 1) ** 2
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
+
+
+def _without(objects: Objects, player: PlayerState) -> Objects:
+    others = present(objects)
+    others[player.slot] = False
+    return objects[others].astype(np.float32)
 
 
 def _complex(points: Floats) -> NDArray[np.complex64]:

@@ -55,7 +55,7 @@ class ObjectPolicy:
         if starts_episode(observation):
             self._controller.begin_episode()
         if self._plans:
-            return Decision(self._controller.choose(objects), math.nan)
+            return Decision(self._controller.choose(objects, self._tracker.tracker.scenery), math.nan)
         decision = self._network.act(observation)
         self._controller.note(decision.action)
         return decision

@@ -11,6 +11,7 @@ from bot.agents.objects.contacts import ContactValues, find_events, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
+from bot.agents.objects.maze import Maze, fit_maze
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import (
     Floats,
@@ -40,6 +41,7 @@ _PARTS: dict[str, Any] = {
     "courses": Courses,
     "shots": Shots,
     "solids": Solids,
+    "maze": Maze,
 }
 
 
@@ -57,6 +59,7 @@ class WorldModel(NamedTuple):
     shots: Shots | None
     solids: Solids | None
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
+    maze: Maze | None = None
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
@@ -118,7 +121,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        return Fit(model, player, outcomes)
+        maze = fit_maze(history, player, actions, last.maze if last else None)
+        return Fit(model._replace(maze=maze), player, outcomes)
 
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)

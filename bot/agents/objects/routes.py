@@ -1,0 +1,78 @@
+"""Route finding in a maze, by breadth-first search."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.floorplan import CELLS, FloorPlan
+from bot.agents.objects.following import PlayerState
+from bot.agents.objects.maze import WAYS
+from bot.agents.objects.motion import Floats
+from bot.core.pixels import Picture
+from bot.tracking.table import POSITION, VELOCITY, Objects
+
+_HORIZON = 70  # cells
+_DISCOUNT = 0.88  # for each cell
+_NEW_CELL = 0.01  # what it is worth to go where it has not been of late, in pellets
+_PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way out, in pellets
+_SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
+_PATIENCE = 3  # steps without moving, after which it tries any way
+_REACH = round(CELLS)
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+class RouteFinder:
+    """Values each of the four ways by the pellets along it, as far as the player would get before any danger."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._plan = rng, FloorPlan()
+        self._visits = np.zeros((0, 0), np.float32)
+        self._stuck = 0
+
+    def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int:
+        """One of `WAYS`, for the place where the player will be when the key takes effect."""
+        plan = self._plan
+        plan.update(scenery, player)
+        x, y = plan.nearest_free((player.position + player.velocity * (delay + 0.5))[None])[0]
+        if self._visits.shape != plan.free.shape:
+            self._visits = np.zeros(plan.free.shape, np.float32)
+        self._visits *= 0.999
+        self._visits[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = 1
+        columns, rows = plan.nearest_free(others[:, POSITION]).T
+        hunts = (worth < _SAFE) & (np.abs(others[:, VELOCITY]).max(1, initial=0) > 0.2)
+        danger, prizes = np.zeros_like(plan.free), plan.pellets + _NEW_CELL * (1 - self._visits)
+        danger[rows[hunts], columns[hunts]] = 1
+        np.add.at(prizes, (rows, columns), _PRIZE * worth.clip(0) * ~hunts)
+        values = _search(plan.free, x, y, prizes, danger)
+        self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
+        if self._stuck > _PATIENCE + delay or np.isinf(values).all():
+            return int(self._rng.integers(len(WAYS)))
+        return int((values + 0.1 * (WAYS @ player.velocity > 0.5)).argmax())
+
+
+def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
+    """The value of each way from a cell, or minus infinity if it is shut. Danger spreads as fast as the player goes."""
+    escape_worth = _ESCAPE * danger.any()
+    for _ in range(_REACH):
+        danger = cv2.dilate(danger, _CROSS) & free
+    # The four searches run side by side in one tall picture. None may go back through the player.
+    fronts = np.zeros((len(WAYS), *free.shape), np.uint8)
+    for way, (dx, dy) in enumerate(WAYS):
+        along = [(y + dy * step, x + dx * step) for step in range(1, _REACH + 1)]
+        if all(0 <= row < len(free) and 0 <= column < free.shape[1] and free[row, column] for row, column in along):
+            fronts[(way, *along[-1])] = 1
+    is_open = fronts.any((1, 2))
+    unseen = np.repeat(free[None], len(WAYS), 0)
+    unseen[:, max(y - _REACH + 1, 0) : y + _REACH, max(x - _REACH + 1, 0) : x + _REACH] = 0
+    totals, lengths = np.zeros((2, len(WAYS)))
+    for step in range(_HORIZON):
+        fronts &= 1 - danger
+        unseen &= 1 - fronts
+        alive = fronts.reshape(len(WAYS), -1).max(1)
+        if not alive.any():
+            break
+        totals += _DISCOUNT**step * (fronts * prizes).reshape(len(WAYS), -1).max(1)
+        lengths += alive
+        fronts = cv2.dilate(fronts.reshape(-1, free.shape[1]), _CROSS).reshape(unseen.shape) & unseen
+        danger = cv2.dilate(danger, _CROSS) & free
+    return np.where(is_open, (totals + escape_worth) * np.minimum(lengths / (8 * CELLS), 1), -np.inf)
