@@ -234,3 +234,94 @@ class Caterpillar(GameEnv):
         x, y = self.trail[0]
         picture[1, y : y + 4, x : x + 4] = 220
         return picture
+
+
+class Labyrinth(GameEnv):
+    """Corridors full of pellets, each of which pays 1. They come back when a game ends, after 400 steps."""
+
+    plan = ("###########", "#....#....#", "#.##.#.##.#", "#.........#", "#.##.#.##.#", "#....#....#", "###########")
+    walls = np.array([[each == "#" for each in row] for row in plan])
+    tile, pace = 12, 3
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 84, 132), 1, (ChoiceHead("move", ("down", "left", "up", "right")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.corner, self.pellets, self.steps = np.array([5, 3]) * self.tile, ~self.walls, 0
+        self.way = (0, 0)
+        return self.draw(), {}
+
+    def step(self, action):
+        for way in (((0, 1), (-1, 0), (0, -1), (1, 0))[action[0]], self.way):
+            moved = self.corner + self.pace * np.array(way)
+            (left, top), (right, bottom) = moved // self.tile, (moved + self.tile - 1) // self.tile
+            if not self.walls[top : bottom + 1, left : right + 1].any():
+                self.corner, self.way = moved, way
+                break
+        x, y = (self.corner + self.tile // 2) // self.tile
+        reward, self.pellets[y, x], self.steps = float(self.pellets[y, x]), False, self.steps + 1
+        return self.draw(), reward, self.steps == 400, False, {}
+
+    def draw(self):
+        picture, (x, y) = np.zeros((3, 84, 132), np.uint8), self.corner
+        picture[2] = 200 * np.kron(self.walls, np.ones((self.tile, self.tile)))
+        picture[0] = 200 * np.kron(self.pellets, np.pad(np.ones((2, 2)), 5))
+        picture[:2, y + 3 : y + 9, x + 3 : x + 9] = 230
+        return picture
+
+
+class Gunner(GameEnv):
+    """A gun that slides along the bottom. While its key is down it fires at every step, and each shot pays at once."""
+
+    def __init__(self, shot_speed=28):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("fire", ("none", "space"))
+        super().__init__(GameSpec((3, 160, 128), 1, heads))
+        self.shot_speed = shot_speed  # None: the shots do not show
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.shots = 64, []
+        return self.draw(), {}
+
+    def step(self, action):
+        self.x = int(np.clip(self.x + (0, -3, 3)[action[0]], 6, 122))
+        self.shots = [(x, y - self.shot_speed) for x, y in self.shots if y > self.shot_speed]
+        if action[1] and self.shot_speed:
+            self.shots.append((self.x, int(self.np_random.integers(128, 140))))
+        return self.draw(), float(action[1] and self.np_random.random() < 0.3), False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 160, 128), np.uint8)
+        picture[:, 148:156, self.x - 4 : self.x + 4] = 200
+        for x, y in self.shots:
+            picture[0, y : y + 4, x - 1 : x + 1] = 250
+        return picture
+
+
+class Confetti(GameEnv):
+    """A patterned player among so many scraps of its own colours that it always touches some."""
+
+    colours = np.array([(230, 60, 40), (40, 200, 230), (240, 230, 60)], np.uint8)
+    pattern = colours[[[0, 1, 0], [2, 0, 2], [1, 2, 1]]].repeat(4, 0).repeat(4, 1)
+
+    def __init__(self, scraps=70):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+        super().__init__(GameSpec((3, 96, 96), 1, heads))
+        self.scraps = scraps
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = np.array([48, 48])
+        return self.draw(), {}
+
+    def step(self, action):
+        self.place = np.clip(self.place + np.take((0, -3, 3), action), 8, 88)
+        return self.draw(), 0.0, False, False, {}
+
+    def draw(self):
+        picture, (x, y) = np.zeros((96, 96, 3), np.uint8), self.place
+        for left, top, colour in self.np_random.integers((92, 92, 3), size=(self.scraps, 3)):
+            picture[top : top + 5, left : left + 5] = self.colours[colour]
+        picture[y - 6 : y + 6, x - 6 : x + 6] = self.pattern
+        return np.moveaxis(picture, -1, 0).copy()

@@ -56,6 +56,16 @@ def test_each_action_stays_with_its_observation_and_reward(lag, seed):
             assert np.array_equal(segment.observation(step), game.seen[number])
 
 
+def test_pictures_of_any_length_travel_with_their_steps():
+    game = Counting(3, 0)
+    game.begin()
+    game.play(4)
+    game.play(1, picture=b"ab\0c")
+    game.play(1, "terminated", picture=b"d")
+    assert game.segments[0].pictures is None
+    assert [row.tobytes() for row in game.segments[1].pictures] == [b"\0\0\0\0", b"ab\0c", b"d\0\0\0"]
+
+
 def test_cuts_fall_on_multiples_across_episodes():
     game = Counting(4, 0)
     game.begin()

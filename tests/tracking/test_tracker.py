@@ -67,3 +67,12 @@ def test_of_hundreds_of_things_the_largest_are_kept():
     picture[48:62, 48:62] = 0
     rows = follow([BLACK, with_squares(picture, (51, 51, RED))])[-1]
     assert len(rows) <= MAX_OBJECTS and [55, 55] in rows[:, POSITION].tolist()
+
+
+def test_a_thing_is_seen_on_scenery_whose_layers_slide_past_each_other():
+    rng, blues = np.random.default_rng(0), np.array([(0, 0, 60), (0, 20, 150), (20, 80, 220)], np.uint8)
+    far, near = (rng.integers(2, size=(15, 80)).repeat(8, 0).repeat(8, 1) for _ in range(2))
+    lands = (blues[far[:, t : t + 160] + near[:, 2 * t : 2 * t + 160]] for t in range(200))
+    seen = follow(with_squares(land, (70, 4 * t % 108, RED)) for t, land in enumerate(lands))[-20:]
+    assert np.median([len(rows) for rows in seen]) <= 2
+    assert np.abs(seen[-1][:, POSITION] - (74, 44)).max(1).min() < 2

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.desktop.events import InputEvent
 from bot.envs.profile_files import load_profile
 from bot.store.recording import Recording
 from bot.watching.proposal import propose
@@ -54,6 +55,15 @@ def test_half_a_game_gives_what_it_can_and_says_what_to_do(ocr):
     proposal = propose(watched(Arcade(), script(games=1, shots=9)), ocr)
     assert (list(proposal.readers), proposal.actions, proposal.final_scores) == (["score"], CONTROLS, [])
     assert any("play until you lose" in doubt.text for doubt in proposal.doubts)
+
+
+def test_a_key_that_is_held_from_the_start_of_each_game_is_a_control(ocr):
+    play = watched(Arcade(), script())
+    enters = [frame for frame, event in play.events if event == InputEvent("press", "enter")]
+    for start, end in zip(enters[::2], enters[1::2], strict=True):
+        play.events += [(start + 1, InputEvent("press", "z")), (end - 40, InputEvent("release", "z"))]
+    play.events.sort(key=lambda each: each[0])
+    assert ["z"] in propose(play, ocr).actions["z"]["keys"]
 
 
 def test_no_play_at_all_is_said():

@@ -34,7 +34,7 @@ class LookAhead:
         self.model, self._actions = model, actions
         self.values = model.contacts.values + curious * _CURIOSITY * model.contacts.doubts
         edges = self.values[-EDGES:]
-        edges[(-_DEADLY < edges) & (edges < 0)] = 0
+        edges[(edges > -_DEADLY) & (edges < 0)] = 0
         shots = model.shots
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         self.scale = float(max(np.abs(self.values).max(), self.hit_values.max(), _LEAST_SCALE))

@@ -25,7 +25,7 @@ class Maze(NamedTuple):
 
 
 def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Maze | None) -> Maze | None:
-    """In a maze, most attempts to turn fail. Steps that followed a route are no evidence, so `last` may have to stand."""
+    """In a maze, most attempts to turn fail. Steps along a planned route are no evidence, so `last` may stand."""
     seen = player.slot >= 0
     steps = np.flatnonzero(seen & np.roll(seen, -1) & history.continues & ~(history.planned & (last is not None)))
     moved = player.position[steps + 1] - player.position[steps]

@@ -25,7 +25,7 @@ from bot.runtime.actor import Actor
 from bot.runtime.model_paths import load_model
 from bot.store.checkpoint import load_checkpoint
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Hail
+from tests.agents.tiny_games import Gunner, Hail, Labyrinth
 from tests.tracking.real_clips import load_clip
 
 FORMAT_4 = Path(__file__).parents[2] / "store" / "fixtures" / "checkpoint-4.safetensors"
@@ -88,6 +88,16 @@ def test_it_learns_to_dodge_only_what_hurts():
         env.action_space.seed(0)
         at_random = fmean(env.step(env.action_space.sample())[1] for _ in range(3000))
     assert at_random / 3 < fmean(link.rewards[-1000:]) <= 0
+
+
+def test_it_clears_a_maze():
+    link = learn(Labyrinth(), 1700, epochs=1)
+    assert sum(link.rewards[1200:1600]) >= 0.9 * (~Labyrinth.walls).sum()
+
+
+def test_it_holds_a_key_that_pays_though_nothing_shows():
+    link = learn(Gunner(shot_speed=None), 2000, epochs=1)
+    assert fmean(link.rewards[-500:]) > 0.22  # 0.3 at best, and 0.15 at random
 
 
 @pytest.mark.parametrize("see", [lambda observation: observation, np.array], ids=["as given", "copied by a wrapper"])

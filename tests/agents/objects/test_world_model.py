@@ -9,7 +9,7 @@ from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Tower
 
 
 def random_play(env, steps):
@@ -36,6 +36,7 @@ def test_ledges_are_solid_from_above_only_and_climbing_pays():
     assert fit.model.solids.stops[ledge].tolist() == [False, False, False, True]
     across, down = fit.model.progress
     assert across == 0 and down < 0
+    assert fit.player.scroll[:, 0].mean() == 0 and fit.player.scroll[:, 1].mean() > 0.7  # the ledges sink by 1 or 4
 
 
 def test_a_head_is_told_from_segments_that_look_nearly_the_same():
@@ -44,3 +45,18 @@ def test_a_head_is_told_from_segments_that_look_nearly_the_same():
     heads = np.array(env.trail[100:0:-1]) + 2
     assert (np.abs(fit.player.position[-100:] - heads).max(1) < 3).mean() > 0.9
     assert len(fit.model.player.doubles)
+
+
+def test_walls_make_a_maze_and_each_way_gets_its_key():
+    assert random_play(Labyrinth(), 800)[1].model.maze.keys.tolist() == [1, 2, 3, 0]
+
+
+def test_open_ground_is_no_maze():
+    assert random_play(Confetti(scraps=0), 800)[1].model.maze is None
+
+
+def test_shots_too_fast_to_follow_are_found_with_the_key_that_fires_them():
+    env = Gunner()
+    shots = random_play(env, 600)[1].model.shots
+    assert shots.velocity.tolist() == [0, -28]
+    assert ActionSet(env.game_spec).combinations[shots.rates.mean(0).argmax(), 1] == 1

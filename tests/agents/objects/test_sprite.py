@@ -1,0 +1,38 @@
+"""Finding a player that the tracker cannot pick out."""
+
+import numpy as np
+
+from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.knowledge import Knowledge, Status
+from bot.agents.objects.sprite.clip import Clip
+from bot.agents.objects.sprite.detector import SpriteDetector
+from bot.agents.objects.sprite.discovery import discover_path, keypoints_of
+from bot.envs.games import Game
+from tests.agents.objects.test_object_agent import learn
+from tests.agents.tiny_games import Confetti
+from tests.tracking.real_clips import load_clip
+
+
+def clip_of(game, shuffled=False):
+    pictures, played = load_clip(game)
+    actions = ActionSet(Game(game).spec)
+    codes = actions.codes[actions.combination_of(played)]
+    return Clip(pictures, np.random.default_rng(0).permutation(codes) if shuffled else codes, np.ones(len(codes), bool))
+
+
+def test_the_patch_that_follows_the_keys_in_a_real_game_is_on_the_ship():
+    clip, unrelated = clip_of("xgalaga"), clip_of("xgalaga", shuffled=True)
+    path, by_chance = (discover_path(each, keypoints_of(each), np.random.default_rng(0)) for each in (clip, unrelated))
+    assert np.nanmedian(path[:, 1]) > 0.9 * clip.pictures.shape[1]
+    assert clip.evidence(path) > 2 * unrelated.evidence(by_chance)
+
+
+def test_a_player_in_a_crowd_gets_a_detector_that_is_saved_with_the_model():
+    env = Confetti()
+    knowledge = Knowledge.from_arrays(learn(env, 1300, epochs=1).algorithm.weights().arrays)
+    assert knowledge.status == Status.PLANNING and knowledge.model.player.is_sprite
+    detector, errors = SpriteDetector(knowledge.sprite), []
+    for _ in range(50):
+        picture = np.moveaxis(env.step(env.action_space.sample())[0], 0, -1).copy()
+        errors.append(np.abs(detector.find(picture) - env.place).max())
+    assert np.quantile(errors, 0.9) < 3
