@@ -1,5 +1,7 @@
 """The walls and pellets of a maze, read from the scenery onto a grid."""
 
+from collections import deque
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from bot.tracking.scenery import CODES, colour_codes
 CELLS = 2.5  # across the player
 _FLOOR_SHARE = 0.03  # of the pixels that the player has stood on
 _REDRAW = 4  # steps between two readings of the scenery
+_TRAIL = 200  # steps
 _AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
 
 
@@ -26,10 +29,12 @@ class FloorPlan:
         self.pellets = np.zeros((0, 0), np.float32)
         self._floor = np.zeros(CODES)
         self._steps, self._cell = 0, 1
+        self._trail: deque[Floats] = deque(maxlen=_TRAIL)
         self._size, self._behind = np.zeros((2, 2), np.float32)
 
     def update(self, scenery: Picture, player: PlayerState) -> None:
         self._size = self._size + (player.size - self._size) / min(self._steps + 1, 50)
+        self._trail.append(player.position)
         # A place is sampled once the player has left it, so that the player's own colours are not.
         if np.abs(player.position - self._behind).max() > 1.5 * self._size.max():
             (left, top), (right, bottom) = ((self._behind + side * self._size / 4).astype(int) for side in (-1, 1))
@@ -52,7 +57,12 @@ class FloorPlan:
         is_wall = (stats[:, 2:4] > 1.2 * self._size).any(1)
         is_wall[0] = False
         core = np.ones((self._size[::-1] * 0.6).astype(int) | 1, np.uint8)
-        passable = 1 - cv2.dilate(is_wall[labels].view(np.uint8), core)
+        walls = is_wall[labels].view(np.uint8)
+        # A player may be drawn smaller than the room that it needs, so it keeps as far from walls as it has so far.
+        room = cv2.distanceTransform(1 - walls, cv2.DIST_C, 3)
+        x, y = np.array(self._trail).clip(0, np.array(room.shape[::-1]) - 1).astype(int).T
+        needed = np.quantile(room[y, x], 0.1) - 1 if len(self._trail) > _TRAIL / 4 else 0
+        passable = (1 - cv2.dilate(walls, core)) & (room >= needed)
         wanted = self._size.mean() / CELLS
         self._cell = cell = self._cell if abs(wanted - self._cell) < 0.8 else max(1, round(wanted))
         rows, columns = len(scenery) // cell, scenery.shape[1] // cell
@@ -60,7 +70,7 @@ class FloorPlan:
         self.free = anywhere[cell // 2 :: cell, cell // 2 :: cell][:rows, :columns].astype(np.uint8)
         self.free[[0, -1]] = self.free[:, [0, -1]] = 0
         self.pellets = np.zeros((rows, columns), np.float32)
-        x, y = self._cells(middles[1:][~is_wall[1:]]).T
+        x, y = self.nearest_free(middles[1:][~is_wall[1:]].astype(np.float32)).T
         self.pellets[y, x] = 1
 
     def _cells(self, places: NDArray) -> NDArray[np.int64]:

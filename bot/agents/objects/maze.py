@@ -38,21 +38,25 @@ def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Ma
         return last
     if (np.abs(moved).min(1) < 0.4 * lengths)[moving].mean() < _STRAIGHT:
         return None
-    fits = []
-    for delay in range(MAX_DELAY + 1):
-        pressed = actions.combination_of(history.actions[history.earlier(delay)][steps])
-        codes = actions.codes[pressed]
-        effects = np.linalg.solve(codes.T @ codes + 4 * np.eye(codes.shape[1]), codes.T @ (went - went.mean(0)))
-        lift = actions.codes @ effects
-        # Keys that go one way alone are better than those that go two.
-        spread = lift.clip(0).sum(1, keepdims=True) + 0.1 * (actions.combinations > 0).sum(1, keepdims=True)
-        keys = (2 * lift - spread).argmax(0)
-        fits.append((lift[keys, range(4)].sum(), delay, keys, lift[pressed] > 0.6 * lift[keys, range(4)]))
-    _, delay, keys, tried = max(fits, key=lambda fit: fit[0])
-    along = player.position[steps] @ WAYS.T
-    tried &= along < along.max(0) - 3  # at the edge of the area, every game stops the player
     going = np.roll(went[np.maximum.accumulate(np.arange(len(steps)) * moving)], 1, 0)
+    presses = [actions.combination_of(history.actions[history.earlier(late)][steps]) for late in range(MAX_DELAY + 1)]
+    lifts = [_lift(actions, pressed, went & ~going) for pressed in presses]
+    delay = int(np.argmax([lift.max(0).sum() for lift in lifts]))
+    lift, pressed = lifts[delay] / lifts[delay].max(0).clip(1e-6), presses[delay]
+    # Keys that go one way alone are better than those that go two.
+    spread = lift.clip(0).sum(1, keepdims=True) + 0.1 * (actions.combinations > 0).sum(1, keepdims=True)
+    keys = (2 * lift - spread).argmax(0)
+
+    along = player.position[steps] @ WAYS.T
+    tried = (lift[pressed] > 0.6) & (along < along.max(0) - 3)  # every game stops it at the edges
     turns, onward = tried & (np.roll(going, 1, 1) | np.roll(going, -1, 1)), tried & going
-    if turns.sum() < _FEWEST_TURNS or len(set(keys)) < 4 or not onward.any():
+    if turns.sum() < _FEWEST_TURNS or len(set(keys)) < len(WAYS) or not onward.any():
         return last
     return Maze(keys, np.array(delay)) if went[turns].mean() < _HINDERED * went[onward].mean() else None
+
+
+def _lift(actions: ActionSet, pressed: NDArray[np.int64], started: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """How much each combination raises the chance of starting each way, by ridge regression."""
+    codes = actions.codes[pressed]
+    effects = np.linalg.solve(codes.T @ codes + 4 * np.eye(codes.shape[1]), codes.T @ (started - started.mean(0)))
+    return np.asarray(actions.codes @ effects)

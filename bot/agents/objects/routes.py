@@ -9,13 +9,14 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.maze import WAYS
 from bot.agents.objects.motion import Floats
 from bot.core.pixels import Picture
-from bot.tracking.table import POSITION, VELOCITY, Objects
+from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects
 
 _HORIZON = 70  # cells
 _DISCOUNT = 0.88  # for each cell
 _NEW_CELL = 0.01  # what it is worth to go where it has not been of late, in pellets
 _PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way out, in pellets
 _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
+_MEMORY = 0.999  # of a visit, for each step
 _PATIENCE = 3  # steps without moving, after which it tries any way
 _REACH = round(CELLS)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -26,7 +27,7 @@ class RouteFinder:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng, self._plan = rng, FloorPlan()
-        self._visits = np.zeros((0, 0), np.float32)
+        self._visits = self._tried = np.zeros((0, 0), np.float32)
         self._stuck = 0
 
     def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int:
@@ -35,19 +36,25 @@ class RouteFinder:
         plan.update(scenery, player)
         x, y = plan.nearest_free((player.position + player.velocity * (delay + 0.5))[None])[0]
         if self._visits.shape != plan.free.shape:
-            self._visits = np.zeros(plan.free.shape, np.float32)
-        self._visits *= 0.999
-        self._visits[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] = 1
+            self._visits, self._tried = np.zeros((2, *plan.free.shape), np.float32)
+        self._visits *= _MEMORY
+        self._tried *= _MEMORY * plan.pellets  # a pellet that outlasts a visit is only a mark on the floor
+        around = np.s_[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
+        self._visits[around] = self._tried[around] = 1
         columns, rows = plan.nearest_free(others[:, POSITION]).T
         hunts = (worth < _SAFE) & (np.abs(others[:, VELOCITY]).max(1, initial=0) > 0.2)
-        danger, prizes = np.zeros_like(plan.free), plan.pellets + _NEW_CELL * (1 - self._visits)
+        danger = np.zeros_like(plan.free)
+        prizes = plan.pellets * (1 - self._tried) ** 2 + _NEW_CELL * (1 - self._visits)
         danger[rows[hunts], columns[hunts]] = 1
-        np.add.at(prizes, (rows, columns), _PRIZE * worth.clip(0) * ~hunts)
+        # Pellets that have come back are objects, until they pass into the background.
+        pellets = (others[:, SIZE] < player.size).all(1) & (worth > -_SAFE)
+        np.add.at(prizes, (rows, columns), np.where(pellets, 1, _PRIZE * worth.clip(0)) * ~hunts)
         values = _search(plan.free, x, y, prizes, danger)
         self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
         if self._stuck > _PATIENCE + delay or np.isinf(values).all():
             return int(self._rng.integers(len(WAYS)))
-        return int((values + 0.1 * (WAYS @ player.velocity > 0.5)).argmax())
+        onward = WAYS @ player.velocity > 0.5
+        return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
 
 
 def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
