@@ -22,7 +22,6 @@ _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
-_GRAZE = 0.5  # of a touch's value, which is lost at the very edge
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
@@ -177,8 +176,6 @@ class LookAhead:
             apart = np.abs(path[:, None, :, axis] - centres[..., axis, None])
             depth = (reach[..., axis, None] - apart) / blur[..., None]
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
-            if self.model.motion.speed[axis] > 1:  # what is sought is best met squarely, since a graze may miss
-                chances *= 1 - _GRAZE * (values > 0)[:, None] * np.minimum(apart / reach[..., axis, None], 1) ** 2
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
 
