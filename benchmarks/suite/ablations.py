@@ -67,5 +67,12 @@ ABLATIONS = {
     "doubles": Ablation(
         "Telling the player from things like it", ("nsnake",), patch(f"{_OBJECTS}.player.find_kinds", _no_finer_kinds)
     ),
+    "sprite": Ablation("A detector for a player in a crowd", ("Boxing",), patch(f"{_OBJECTS}.learning._WELL_SEEN", 0)),
+    "streams": Ablation(
+        "Shots too fast to follow", ("rockdodger",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
+    ),
+    "mazes": Ablation(
+        "Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.world_model.fit_maze", lambda *_: None)
+    ),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

@@ -76,5 +76,5 @@ def _is_clock(values: np.ndarray, seconds: Sequence[float]) -> bool:
     frames = np.flatnonzero(~np.isnan(values))
     frames = frames[np.r_[True, np.diff(values[frames]) != 0]]
     rates = np.diff(values[frames]) / np.diff(np.array(seconds)[frames])
-    rates = rates[rates > 0]
-    return len(rates) >= 4 and any(np.mean(np.abs(rates / unit - 1) < 0.15) > 0.7 for unit in (1, 10, 100))
+    rates = rates[(rates > 0) & (values[frames[:-1]] > 0)]  # it may wait at 0 for the game to begin
+    return len(rates) >= 3 and any(np.mean(np.abs(rates / unit - 1) < 0.15) > 0.7 for unit in (1, 10, 100))

@@ -12,7 +12,7 @@ from bot.watching.recording import write_recording
 from bot.web.calibration.adoption import adopt
 from bot.web.calibration.annotations import Annotations
 from bot.web.calibration.draft import Draft
-from tests.watching.arcade import Arcade, script, watched
+from tests.watching.arcade import SHOTS, Arcade, script, watched
 
 WINDOW = 'format = 1\n[window]\ntitle = "Star Dust"\nsize = [320, 240]\n'
 CONTROLS = {"move": {"keys": [[], ["left"], ["right"]]}, "space": {"keys": [[], ["space"]]}}
@@ -49,6 +49,12 @@ def test_a_clock_or_a_best_score_does_not_stand_in_for_a_score_that_cannot_be_re
     assert (proposal.readers, proposal.actions) == ({}, CONTROLS)
     assert "mark and label it under Score" in proposal.doubts[0].text
     assert "pay for surviving under Rewards" in proposal.doubts[0].text
+
+
+def test_a_clock_is_no_score_in_games_of_a_few_seconds(ocr):
+    game = Arcade("nothing")
+    brief = [(None, 1.0), ("enter", 0.1), (None, 1.0), *[("space", 0.2)] * SHOTS, (None, 1.8), ("enter", 0.1)]
+    assert propose(watched(game, brief * 2), ocr).readers == {}
 
 
 def test_half_a_game_gives_what_it_can_and_says_what_to_do(ocr):
