@@ -71,6 +71,11 @@ ABLATIONS = {
     "streams": Ablation(
         "Shots too fast to follow", ("rockdodger",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
     ),
+    "restless": Ablation(
+        "Leaving out restless strips of scenery",
+        ("dodgindiamond2",),
+        patch("bot.tracking.restless.RestlessZones.hide", lambda *_: None),
+    ),
     "mazes": Ablation(
         "Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.world_model.fit_maze", lambda *_: None)
     ),

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
+from bot.tracking.restless import RestlessZones
 from bot.tracking.scenery import MovingScenery
 
 FAINT = 14  # a pixel that differs from the background by more than this belongs to something
@@ -32,8 +33,10 @@ class Foreground(NamedTuple):
             (box[:2] + box[2:] / 2 + 1).round().astype(int),
         )
         y, x = np.divmod(self.places, shape[1])
-        outside = (x < low[0]) | (x >= high[0]) | (y < low[1]) | (y >= high[1])
-        return Foreground(self.places[outside], self.contrast[outside], _components(self.places[outside], shape))
+        return self.only((x < low[0]) | (x >= high[0]) | (y < low[1]) | (y >= high[1]), shape)
+
+    def only(self, kept: NDArray[np.bool_], shape: tuple[int, ...]) -> "Foreground":
+        return Foreground(self.places[kept], self.contrast[kept], _components(self.places[kept], shape))
 
 
 def _components(places: NDArray[np.int64], shape: tuple[int, ...]) -> NDArray[np.int32]:
@@ -129,7 +132,7 @@ class Background:
     def __init__(self, picture: Picture) -> None:
         self._scene = self._other_scene = _Scene(picture)
         self._strange_steps = 0
-        self._scenery = MovingScenery(picture)
+        self._scenery, self._restless = MovingScenery(picture), RestlessZones(picture)
 
     @property
     def picture(self) -> Picture:
@@ -139,8 +142,10 @@ class Background:
         """What differs from the background: nothing at all, while much of the picture does."""
         contrast = self._match(picture)
         foreground = self._learn(picture, contrast)
+        self._restless.learn(picture)
         if not self._scenery.moves(picture):
-            return foreground
+            hidden = self._restless.hide(picture, foreground.places)
+            return foreground if hidden is None else foreground.only(~hidden, picture.shape)
         differs = contrast > FAINT
         self._scenery.learn(picture, differs)
         places = np.flatnonzero(differs)

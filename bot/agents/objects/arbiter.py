@@ -52,6 +52,7 @@ class Arbiter:
 
     def judge(self, planned: NDArray[np.float32], unplanned: NDArray[np.float32]) -> None:
         """Takes what each one's remembered steps were worth. A record outlasts the memory of its steps."""
+        planned = planned[-max(_WINDOW, len(planned)) // 2 :]  # its first steps were taken with a poor model
         self.look_ahead, self.network = _updated(self.look_ahead, planned), _updated(self.network, unplanned)
 
     @property

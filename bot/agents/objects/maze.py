@@ -12,6 +12,7 @@ from bot.agents.objects.player import MAX_DELAY
 
 WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])  # left, up, right and down
 _FEWEST_MOVES = 4  # each way
+_LEAST_RANGE = 2  # times its own size, on each axis
 _STRAIGHT = 0.8  # of the moves, which must be along one axis
 _FEWEST_TURNS = 40
 _HINDERED = 0.45  # how often a key turns the player, against how often it keeps it going
@@ -34,7 +35,10 @@ def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Ma
         return last
     moving = lengths > max(1, np.median(lengths[lengths > 1]) / 2)
     went = ((moved @ WAYS.T) == lengths[:, None]) & moving[:, None]
-    if went.sum(0).min() < _FEWEST_MOVES:
+    roamed = np.ptp(np.quantile(player.position[steps], (0.05, 0.95), axis=0), axis=0) / np.median(
+        player.size[steps], 0
+    )
+    if went.sum(0).min() < _FEWEST_MOVES or roamed.min() < _LEAST_RANGE:
         return last
     if (np.abs(moved).min(1) < 0.4 * lengths)[moving].mean() < _STRAIGHT:
         return None

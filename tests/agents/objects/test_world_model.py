@@ -4,6 +4,7 @@ import numpy as np
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import Memory
 from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
@@ -60,3 +61,10 @@ def test_shots_too_fast_to_follow_are_found_with_the_key_that_fires_them():
     shots = random_play(env, 600)[1].model.shots
     assert shots.velocity.tolist() == [0, -28]
     assert ActionSet(env.game_spec).combinations[shots.rates.mean(0).argmax(), 1] == 1
+
+
+def test_a_player_that_only_wobbles_off_its_lane_is_in_no_maze():
+    history, fit = random_play(Labyrinth(), 800)
+    across, down = fit.player.position.T
+    wobbling = fit.player._replace(position=np.column_stack([across, np.abs(down % 12 - 6)]))
+    assert fit_maze(history, wobbling, ActionSet(Labyrinth().game_spec), None) is None
