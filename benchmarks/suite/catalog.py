@@ -13,8 +13,11 @@ BBF = {"Asterix": 854, "Boxing": 28, "Breakout": 43, "Freeway": 20.7, "MsPacman"
 DRQ = {"Boxing": 9.0, "Breakout": 19.8, "Pong": -9.1}
 
 SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump", "vectoroids", "rockdodger"]
-UNSEEN_PROFILES = REPOSITORY / "benchmarks" / "profiles"
-UNSEEN = sorted(path.parent.name for path in UNSEEN_PROFILES.glob("*/game.toml"))
+# These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
+FORMERLY_UNSEEN = ["circuslinux", "dodgindiamond2", "open-invaders"]
+SHAPING += FORMERLY_UNSEEN
+PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship
+UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*SHAPING})
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 

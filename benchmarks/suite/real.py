@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import curve_of, result_of, started
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import ABLATION_MINUTES, MINUTES, UNSEEN, UNSEEN_PROFILES
+from benchmarks.suite.catalog import ABLATION_MINUTES, MINUTES, PROFILES
 from bot.envs.games import Game
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
@@ -14,7 +14,7 @@ CONSTANT_MINUTES, CONSTANT_GAMES = 2, 20
 
 
 def source_of(game):
-    return str(UNSEEN_PROFILES / game) if game in UNSEEN else game
+    return str(PROFILES / game) if (PROFILES / game).exists() else game
 
 
 def learn(game, agent, seed):

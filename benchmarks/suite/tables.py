@@ -4,7 +4,17 @@ from statistics import fmean, median
 
 from benchmarks.harness import REPOSITORY, load, write_table
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import ABLATION_MINUTES, ABLATION_STEPS, AXIOM, BBF, DRQ, MINUTES, SHAPING, UNSEEN
+from benchmarks.suite.catalog import (
+    ABLATION_MINUTES,
+    ABLATION_STEPS,
+    AXIOM,
+    BBF,
+    DRQ,
+    FORMERLY_UNSEEN,
+    MINUTES,
+    SHAPING,
+    UNSEEN,
+)
 from benchmarks.suite.real import constant_actions
 
 LATE_SHARE = 0.5  # of a run: the games that end in it make its score
@@ -38,19 +48,20 @@ def cell(scores, middle):
     return number(middle(scores)) + (f" ({'; '.join(map(number, scores))})" if len(scores) > 1 else "")
 
 
-def row(game, measure, score_of, middle, rival, bar):
-    ours, network = ([score_of(run) for run in runs(game, agent)] for agent in ("default", "ppo"))
+def row(game, measure, score_of, middle, rival, bar, agent="default"):
+    ours, network = ([score_of(run) for run in runs(game, each)] for each in (agent, "ppo"))
     verdict = "" if not ours or bar is None else "yes" if middle(ours) >= bar else "no"
     return [game, measure, cell(ours, middle), cell(network, middle), rival, verdict]
 
 
-def real_row(game, measure):
+def real_row(game, measure, agent="default"):
     random = [fmean(run["scores"]) for run in load(f"suite/{game}.random").values()]
     constant = [fmean(run["scores"]) for run in runs(game, "constant")]
     parts = [
         f"{name}: {number(max(scores))}" for name, scores in (("Random", random), ("best constant", constant)) if scores
     ]
-    cells = row(game, measure, real_score, median, "; ".join(parts), GOAL * max(random + constant) if random else None)
+    bar = GOAL * max(random + constant) if random else None
+    cells = row(game, measure, real_score, median, "; ".join(parts), bar, agent)
     if cells[-1] == "yes" and len(constant) < len(constant_actions(game)):
         cells[-1] = ""  # a constant action that has not been tried might score more
     return cells
@@ -58,6 +69,7 @@ def real_row(game, measure):
 
 def results():
     rows = [["Game", "Measure", "Default agent", "PPO alone", "Compared with", "Goal met"]]
+    rows += [real_row(game, "Unseen", "first") for game in FORMERLY_UNSEEN]
     rows += [real_row(game, "Unseen") for game in UNSEEN] + [real_row(game, "Real") for game in SHAPING]
     rows += [
         row(game, "Gameworld", lambda run: run["totals"][-1], fmean, f"AXIOM: {bar}", bar)
