@@ -4,7 +4,8 @@
 
 A GAME is a shipped profile's name or a profile's folder. That profile is the reference: the stand-in plays by it, and
 its readings and episodes are what the proposal's are compared with. The proposal gets only its [window].
-Each stage keeps its output in FOLDER/GAME, so a change to the proposal can be tried on the same play.
+Each stage keeps its output in FOLDER/GAME, so a change to the proposal can be tried on the same play. Its figures go to
+benchmarks/results/watching/.
 """
 
 import argparse
@@ -23,7 +24,7 @@ import cv2
 import numpy as np
 import tomlkit
 
-from benchmarks.harness import REPOSITORY, screenbot
+from benchmarks.harness import REPOSITORY, save, screenbot
 from bot.core.errors import GameStopped
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_files import PROFILE_FILE, load_profile
@@ -157,9 +158,8 @@ def main():
         reference = (Path(game) if Path(game).is_dir() else REPOSITORY / "calibration" / game).resolve() / PROFILE_FILE
         (folder := options.folder.resolve() / reference.parent.name).mkdir(parents=True, exist_ok=True)
         for stage in options.stages:
-            result = json.dumps(stages[stage](reference, folder, options))
-            (folder / f"{stage}.json").write_text(result)
-            print(folder.name, stage, result, flush=True)
+            save(f"watching/{folder.name}.{stage}", result := stages[stage](reference, folder, options))
+            print(folder.name, stage, json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":

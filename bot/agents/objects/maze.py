@@ -11,10 +11,10 @@ from bot.agents.objects.memory import History
 from bot.agents.objects.player import MAX_DELAY
 
 WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])  # left, up, right and down
-_FEWEST_MOVES = 4  # each way
 _LEAST_RANGE = 2  # times its own size, on each axis
 _STRAIGHT = 0.8  # of the moves, which must be along one axis
 _FEWEST_TURNS = 40
+_LEAST_EVIDENCE = 3  # standard errors, by which each way's key must start the player that way
 _HINDERED = 0.45  # how often a key turns the player, against how often it keeps it going
 
 
@@ -26,41 +26,51 @@ class Maze(NamedTuple):
 
 
 def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Maze | None) -> Maze | None:
-    """In a maze, most attempts to turn fail. Steps along a planned route are no evidence, so `last` may stand."""
+    """In a maze, most attempts to turn fail. Steps along a planned route do not show that, so `last` may stand."""
     seen = player.slot >= 0
-    steps = np.flatnonzero(seen & np.roll(seen, -1) & history.continues & ~(history.planned & (last is not None)))
-    moved = player.position[steps + 1] - player.position[steps]
+    steps = np.flatnonzero(seen & np.roll(seen, -1) & history.continues)
+    places, moved = player.position[steps], player.position[steps + 1] - player.position[steps]
     lengths = np.abs(moved).max(1)
     if actions.has_pointer or (lengths > 1).sum() < _FEWEST_TURNS:
-        return last
-    moving = lengths > max(1, np.median(lengths[lengths > 1]) / 2)
-    went = ((moved @ WAYS.T) == lengths[:, None]) & moving[:, None]
-    roamed = np.ptp(np.quantile(player.position[steps], (0.05, 0.95), axis=0), axis=0) / np.median(
-        player.size[steps], 0
-    )
-    if went.sum(0).min() < _FEWEST_MOVES or roamed.min() < _LEAST_RANGE:
-        return last
-    if (np.abs(moved).min(1) < 0.4 * lengths)[moving].mean() < _STRAIGHT:
         return None
+    moving = lengths > max(1, np.median(lengths[lengths > 1]) / 2)
+    roams = np.ptp(np.quantile(places, (0.05, 0.95), axis=0), axis=0) > _LEAST_RANGE * np.median(player.size[steps], 0)
+    if not roams.all() or (np.abs(moved).min(1) < 0.4 * lengths)[moving].mean() < _STRAIGHT:
+        return None
+    went = ((moved @ WAYS.T) == lengths[:, None]) & moving[:, None]
     going = np.roll(went[np.maximum.accumulate(np.arange(len(steps)) * moving)], 1, 0)
     presses = [actions.combination_of(history.actions[history.earlier(late)][steps]) for late in range(MAX_DELAY + 1)]
-    lifts = [_lift(actions, pressed, went & ~going) for pressed in presses]
+    blind = ~history.planned[steps] | (last is None)
+
+    lifts = [_lift(actions, pressed[blind], (went & ~going)[blind]) for pressed in presses]
     delay = int(np.argmax([lift.max(0).sum() for lift in lifts]))
-    lift, pressed = lifts[delay] / lifts[delay].max(0).clip(1e-6), presses[delay]
+    lift = lifts[delay] / lifts[delay].max(0).clip(1e-6)
     # Keys that go one way alone are better than those that go two.
     spread = lift.clip(0).sum(1, keepdims=True) + 0.1 * (actions.combinations > 0).sum(1, keepdims=True)
-    keys = (2 * lift - spread).argmax(0)
-
-    along = player.position[steps] @ WAYS.T
-    tried = (lift[pressed] > 0.6) & (along < along.max(0) - 3)  # every game stops it at the edges
+    maze: Maze | None = Maze((2 * lift - spread).argmax(0), np.array(delay))
+    along = places @ WAYS.T
+    # At the edge of the area, every game stops the player.
+    tried = (lift[presses[delay]] > 0.6) & blind[:, None] & (along < along.max(0) - 3)
     turns, onward = tried & (np.roll(going, 1, 1) | np.roll(going, -1, 1)), tried & going
-    if turns.sum() < _FEWEST_TURNS or len(set(keys)) < len(WAYS) or not onward.any():
-        return last
-    return Maze(keys, np.array(delay)) if went[turns].mean() < _HINDERED * went[onward].mean() else None
+    if turns.sum() < _FEWEST_TURNS or not onward.any():
+        maze = last
+    elif went[turns].mean() > _HINDERED * went[onward].mean():
+        return None
+    if maze is None or len(set(maze.keys)) < len(WAYS):
+        return None
+    pressed = presses[maze.delay]
+    return maze if _steers((pressed[:, None] == maze.keys) | (lift[pressed] > 0.6), went, going) else None
+
+
+def _steers(held: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> bool:
+    """Whether the player clearly starts each way more often while that way's key is held."""
+    starts, could = went & ~going, ~going
+    expected = starts.sum(0) * (held & could).sum(0) / could.sum(0).clip(1)
+    return bool(((starts & held).sum(0) - expected > _LEAST_EVIDENCE * np.sqrt(expected + 1)).all())
 
 
 def _lift(actions: ActionSet, pressed: NDArray[np.int64], started: NDArray[np.bool_]) -> NDArray[np.float64]:
     """How much each combination raises the chance of starting each way, by ridge regression."""
     codes = actions.codes[pressed]
-    effects = np.linalg.solve(codes.T @ codes + 4 * np.eye(codes.shape[1]), codes.T @ (started - started.mean(0)))
-    return np.asarray(actions.codes @ effects)
+    centred = started - started.sum(0) / max(len(started), 1)
+    return np.asarray(actions.codes @ np.linalg.solve(codes.T @ codes + 4 * np.eye(codes.shape[1]), codes.T @ centred))
