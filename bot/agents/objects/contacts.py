@@ -56,7 +56,8 @@ def find_events(
     gaps = (np.abs(centres - arrival[steps]) - halves - player.size[steps] / 2).max(1)
     reach = (rows[:, SIZE] + player.size[steps] + motion.high - motion.low) / 2 + 1
     within = (np.abs(rows[:, POSITION] + rows[:, VELOCITY] - (motion.low + motion.high) / 2) < reach).all(1)
-    edges, before = motion.at_edges(wanted) * seen[:, None], history.earlier(1)
+    edges = motion.at_edges(np.where(followed[:, None], following, wanted)) * seen[:, None]
+    before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
     return Events(onsets((0.75 - gaps / 3).clip(0, 1)) * seen[:, None], edges, onsets(within * 1.0))
 

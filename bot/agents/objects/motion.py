@@ -178,6 +178,8 @@ def _with_open_edges(motion: Motion, history: History, player: PlayerState, acti
     """Moves out each edge that has not stopped the player yet, since it is only as far as the player has been."""
     seen = player.slot >= 0
     stops = (motion.beyond(wanted_positions(motion, history, player, actions)[seen]) > 0.3).sum(0)
+    ended = player.position[history.terminated | history.lives_lost]
+    stops += (np.abs(motion.beyond(ended)) < 0.3).sum(0)
     # A floor holds the player with no key pressed.
     stops[3] += _FEWEST_STOPS * ((player.position[seen, 1] > motion.high[1] - 1.5).mean() > 0.05)
     room = 2 * np.tile(motion.speed * (motion.speed > 1), 2) * (stops < _FEWEST_STOPS)

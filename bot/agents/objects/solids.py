@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.memory import History
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import POSITION, SIZE, TRACK, Objects, present
 
 Floats = NDArray[np.float32]
 SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
 _FEWEST_STOPS = 4
+_SURVIVED = 6  # steps
 _GROUND_ROWS = 16  # of a table: the things that stand out most
 # The four ways of moving are left, up, right and down. Along each, places grow.
 _AXIS, _SIGN = np.array([0, 1, 0, 1]), np.array([-1, -1, 1, 1], np.float32)
@@ -48,9 +50,10 @@ def room_among(
     return np.asarray(np.where(stops, gaps, FAR).min(1))
 
 
-def fit_solids(sightings: Sightings, kinds: int, player: PlayerState) -> Solids | None:
+def fit_solids(history: History, sightings: Sightings, kinds: int, player: PlayerState) -> Solids | None:
     """A kind is solid on one side if a player on course to go through it there is usually left touching it instead."""
-    seen = player.slot >= 0
+    # What kills the player stops it too.
+    seen = (player.slot >= 0) & (np.roll(history.stretch, -_SURVIVED) == history.stretch)
     rows = np.flatnonzero((sightings.next >= 0) & (sightings.slots != player.slot[sightings.steps]))
     steps = sightings.steps[rows]
     apart = np.abs(sightings.rows[rows, POSITION] - player.position[steps]) - sightings.rows[rows, SIZE] / 2
@@ -88,11 +91,16 @@ def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids) ->
     """How far the view scrolled between two tables, or two series of them: the median move of the solid things."""
     same = before[..., :_GROUND_ROWS, None, TRACK] == after[..., None, :_GROUND_ROWS, TRACK]
     before, after = before[..., :_GROUND_ROWS, :], after[..., :_GROUND_ROWS, :]
-    ground = solids.stops[kind_of(after, kinds)].any(-1) & present(after) & same.any(-2)
+    followed = present(after) & same.any(-2)
+    ground = solids.stops[kind_of(after, kinds)].any(-1) & followed
     earlier = np.take_along_axis(before[..., POSITION], same.argmax(-2)[..., None], -2)
     moves = np.sort(np.where(ground[..., None], after[..., POSITION] - earlier, np.inf), -2)
     middle = np.take_along_axis(moves, ground.sum(-1)[..., None, None] // 2, -2)[..., 0, :]
-    return np.where(ground.sum(-1)[..., None] > 1, middle, 0).astype(np.float32)
+    # Solid things that move while more things keep still are not the ground.
+    still = followed & (after[..., POSITION] == earlier).all(-1)
+    return np.where((ground.sum(-1) > np.maximum(1, (still & ~ground).sum(-1)))[..., None], middle, 0).astype(
+        np.float32
+    )
 
 
 def over_ground(player: PlayerState, scroll: Floats, last_scroll: Floats) -> PlayerState:
