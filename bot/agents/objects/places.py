@@ -25,7 +25,7 @@ def fit_home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> F
 def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains: Floats) -> Floats:
     """What a pixel of travel along each axis is worth, in a game that pays for climbing or for getting further.
 
-    It is nothing unless the player has gone the same way from nearly every gain to the next.
+    It is nothing unless the ground scrolls, and the player has gone the same way from nearly every gain to the next.
     """
     paid = np.flatnonzero((gains > np.median(gains)) & (player.slot >= 0))
     in_one_game = np.diff(history.stretch[paid]) == 0
@@ -33,5 +33,6 @@ def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains
     if len(travel) < _FEWEST_GAINS:
         return np.zeros(2, np.float32)
     steady = np.abs(np.sign(np.round(travel / 4)).mean(0)) > 0.6 + 1 / len(travel) ** 0.5
+    steady &= np.abs(scrolling.sum(0)) > 0.5 * np.abs(scrolling).sum(0)
     typical = np.median(travel, axis=0)
     return np.asarray(steady * gains[paid].mean() * typical / (typical**2 + 1), np.float32)

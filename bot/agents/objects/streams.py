@@ -31,9 +31,11 @@ def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley
     """A Hough transform: at the right velocity, each shot traces back to where the player then was."""
     rows = np.flatnonzero((player.slot[sightings.steps] >= 0) & (sightings.slots != player.slot[sightings.steps]))
     sample = rows[:: 1 + len(rows) // _SAMPLES]
-    # What stays beside the player, such as its shadow, is in line at any velocity.
+    # What stays beside the player, or lies on its trail, is in line at any velocity.
     steps = sightings.steps[sample]
-    sample = sample[(np.abs(sightings.rows[sample, POSITION] - player.position[steps]) > 2 * player.size[steps]).any(1)]
+    trail = player.position[(steps[:, None] - np.arange(_LONG_AGO)).clip(0)]
+    apart = (np.abs(sightings.rows[sample, None, POSITION] - trail) / player.size[steps, None]).max(2)
+    sample = sample[(apart[:, 0] > 2) & (apart.min(1) > 0.6)]
     counts = np.bincount(sightings.kinds[sample], minlength=kinds)
     best, most = None, _FEWEST_SIGHTINGS
     for velocity in (direction * speed for direction in _DIRECTIONS for speed in _SPEEDS):

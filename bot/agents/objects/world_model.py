@@ -126,7 +126,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
 
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)
-        solids = fit_solids(history, sightings, len(kinds), player)
+        solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player)
         player = player._replace(room=room_through(sightings, player, solids))
         if solids:
             before = history.earlier(1)
