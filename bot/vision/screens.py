@@ -8,6 +8,7 @@ import numpy as np
 from bot.core.pixels import Image
 from bot.vision.ink import color_bins, distance, grow, main_colors, palette
 from bot.vision.lettering import Lettering, figure_parts, spread_places
+from bot.vision.overlay import Overlay
 from bot.vision.samples import CachedRead, check_crops
 
 TOLERANCE = 20  # of each channel
@@ -30,17 +31,18 @@ class ScreenMatcher:
         self._low, self._high = np.concatenate(probes.ranges, axis=1)[:, None]
         self._starts = np.cumsum([0] + [places.shape[1] for places in probes.places[:-1]])
         self._looks = probes.looks
-        self._letterings: list[Lettering] = []
+        self._letterings: list[Lettering | Overlay] = []
         for crop in crops:
             if not self._has_lettering(crop) and (lettering := Lettering(crop)).is_usable:
                 self._letterings.append(lettering)
+        self._letterings += [overlay for overlay in map(Overlay, crops) if overlay.is_usable]
         self._read_loosely = CachedRead(self._has_lettering, [(crop, True) for crop in crops])
 
     def matches(self, crop: Image) -> bool:
         return self.matches_exactly(crop) or self.matches_loosely(crop)
 
     def matches_loosely(self, crop: Image) -> bool:
-        """Whether an example's words are there, even if they have moved a little or are brighter or dimmer."""
+        """Whether an example's words are there, even if a little moved, dimmer or over other scenery."""
         return bool(self._letterings and self._read_loosely(crop))
 
     def matches_exactly(self, crop: Image) -> bool:

@@ -47,6 +47,13 @@ def test_examples_show_what_varies():
         assert not matcher.matches(other)
 
 
+def test_words_seen_over_one_level_are_known_over_another():
+    matcher = ScreenMatcher([banner("Game Over", 1, background="texture", back=(90, 50, 20))])
+    for seed, back in enumerate([(0, 0, 0), (20, 110, 40), (30, 30, 150)]):
+        shown = [banner(text, seed, background="moving", back=back) for text in ("Game Over", "Get Ready", "")]
+        assert [matcher.matches(each) for each in shown] == [True, False, False]
+
+
 @pytest.mark.parametrize("background", ["plain", "texture"])
 def test_examples_may_be_variants(background):
     matcher = ScreenMatcher([banner(text, background=background) for text in ("Game Over", "You win!")])

@@ -1,0 +1,33 @@
+"""Recognising words that a game draws over whatever it was showing, such as a later level."""
+
+import numpy as np
+
+from bot.core.pixels import Image
+from bot.vision.ink import grow
+from bot.vision.lettering import spread_places
+
+_INK, _PAPER = 100, 50  # the least and the greatest distance from the example's usual colour
+_SAME, _UNLIKE = 20, 60  # in any channel
+_MIN_STROKES = 5  # in an average row
+_PROBES, _AGREEMENT = 96, 0.9
+
+
+class Overlay:
+    """One example's bold strokes. They must be in place, in their own colours, with any other colour between them."""
+
+    def __init__(self, example: Image) -> None:
+        colors = example[..., :3].astype(np.int16)
+        distances = np.abs(colors - np.median(colors, axis=(0, 1))).max(axis=2)
+        ink = distances > _INK
+        gaps = grow(ink, 2) & (distances < _PAPER)
+        strokes = (ink[:, 1:] & ~ink[:, :-1]).sum(axis=1)[ink.any(axis=1)]
+        self.is_usable = bool(len(strokes) >= 5 and strokes.mean() >= _MIN_STROKES and gaps.sum() > ink.sum())
+        core = distances >= 0.93 * np.quantile(distances[ink], 0.7) if ink.any() else ink  # edges take on the scenery
+        self._ink, self._gaps = (tuple(spread_places(mask, _PROBES)) for mask in (core, gaps))
+        self._colors = colors[self._ink]
+
+    def matches(self, crop: Image) -> bool:
+        if (np.abs(crop[self._ink][:, :3] - self._colors).max(axis=1) <= _SAME).mean() < _AGREEMENT:
+            return False
+        unlike = np.abs(crop[self._gaps][:, :3] - np.median(self._colors, axis=0)).max(axis=1) > _UNLIKE
+        return bool(unlike.mean() >= _AGREEMENT)
