@@ -24,7 +24,7 @@ import cv2
 import numpy as np
 import tomlkit
 
-from benchmarks.harness import REPOSITORY, save, screenbot
+from benchmarks.harness import REPOSITORY, load, save, screenbot, write_table
 from bot.core.errors import GameStopped
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_files import PROFILE_FILE, load_profile
@@ -32,6 +32,7 @@ from bot.envs.profile_format import SCORE
 from bot.envs.referee import Referee
 from bot.envs.switches import Switches
 from bot.runtime.check.check import check_game
+from bot.watching.new_digits import NewDigitLearner
 from bot.watching.ocr import Ocr
 from bot.watching.ocr_model import find_model
 from bot.watching.proposal import propose as make_proposal
@@ -106,7 +107,10 @@ def play(reference, folder, options):
     referee, chance = Referee(truth, truth.size), np.random.default_rng(options.seed)
     scores, true_scores, pairs, crops, last_pictures, stopped = [], [], [], [], [], None
 
+    digits = NewDigitLearner(profile, print)  # as in `screenbot play`
+
     def compare(tick):
+        digits.see(tick)
         true = referee.observe(tick.frame, tick.seconds, tick.game_seconds)
         if true.ending:
             true_scores.append(true.score)
@@ -116,7 +120,7 @@ def play(reference, folder, options):
             last_pictures[len(true_scores) :] = [truth.tables.readers[SCORE].rect.cut(tick.frame)[..., :3]]
 
     switches = Switches(notify=print)
-    with closing(DesktopEnv(profile, headless=True, speed=options.speed, switches=switches)) as env:
+    with closing(digits), closing(DesktopEnv(profile, headless=True, speed=options.speed, switches=switches)) as env:
         switches.on_tick, sizes = compare, np.array(env.game_spec.sizes)
         try:
             env.reset()
@@ -145,6 +149,23 @@ def play(reference, folder, options):
     }
 
 
+def table():
+    rows = [
+        ["Game", "Proposal, CPU s", "`check`", "Games found", "Final scores right", "Frames", "Read", "Wrong", "ms"]
+    ]
+    for name, proposal in load("watching/*.propose").items():
+        game = name.removesuffix(".propose")
+        checked, played = (load(f"watching/{game}.{stage}").get(f"{game}.{stage}") for stage in ("check", "play"))
+        cells = [game, proposal["cpu_seconds"], "not run" if not checked else "passes" if checked["ok"] else "fails"]
+        if played:
+            scores, true = played["scores"], played["true_scores"]
+            right = sum(ours == theirs for ours, theirs in zip(scores, true, strict=False))
+            cells += [f"{len(scores)} of {len(true)}", right, f"{played['frames']:,}", f"{played['read']:.1%}"]
+            cells += [len(played["wrong"]), played["read_ms"]]
+        rows.append(cells + [""] * (len(rows[0]) - len(cells)))
+    return rows
+
+
 def main():
     stages = {stage.__name__: stage for stage in (practise, watch, propose, check, play)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -160,6 +181,7 @@ def main():
         for stage in options.stages:
             save(f"watching/{folder.name}.{stage}", result := stages[stage](reference, folder, options))
             print(folder.name, stage, json.dumps(result), flush=True)
+    write_table("results.md", "watching", table())
 
 
 if __name__ == "__main__":
