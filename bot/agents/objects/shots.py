@@ -32,10 +32,20 @@ class Shots(NamedTuple):
 
 
 def fit_shots(
-    history: History, sightings: Sightings, kinds: Floats, player: PlayerState, actions: ActionSet, gains: Floats
+    history: History,
+    sightings: Sightings,
+    kinds: Floats,
+    player: PlayerState,
+    actions: ActionSet,
+    gains: Floats,
+    has_trigger: bool,
 ) -> tuple[Shots, Floats, NDArray[np.bool_]] | None:
-    """The shots, the part of each step's gain that hits explain, and which sightings are shots. Or else None."""
-    if not (volley := _followed_shots(sightings, len(kinds), player) or find_stream(sightings, len(kinds), player)):
+    """The shots, the part of each step's gain that hits explain, and which sightings are shots. Or else None.
+
+    A stream is weaker evidence, so it counts only in a game that `has_trigger`: a key that does not steer.
+    """
+    volley = _followed_shots(sightings, len(kinds), player)
+    if not (volley := volley or (find_stream(sightings, len(kinds), player) if has_trigger else None)):
         return None
     velocity, turns, flying, fired = volley
     hits = _hits(sightings, volley, player, len(kinds))

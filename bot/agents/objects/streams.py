@@ -15,6 +15,7 @@ _DIRECTIONS = np.array([[0, -1], [1, 0], [-1, 0], [0, 1]], np.float32)
 _SAMPLES = 15_000
 _FEWEST_SIGHTINGS = 30
 _LEAST_SHARE = 0.4  # of a kind's sightings, beyond those that are in line by chance
+_LEAST_FLIGHT = 30  # pixels
 _LONG_AGO = 25  # steps
 
 
@@ -50,6 +51,10 @@ def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley
         return None
     rows = rows[best[1][sightings.kinds[rows]]]
     in_line, ages = _trace(sightings, rows, player, best[0], 0)
+    # A part of the player that is drawn apart from it is in line too, but stays as far away.
+    flown = np.quantile(ages[in_line], (0.2, 0.8)) * np.abs(best[0]).max()
+    if flown[1] - flown[0] < _LEAST_FLIGHT:
+        return None
     flying = np.zeros(len(sightings.rows), bool)
     flying[rows[in_line]] = True
     return Volley(

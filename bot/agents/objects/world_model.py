@@ -107,14 +107,15 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         outcomes = judge(history, player.slot >= 0, events.touches)
-        shooting = appearance and fit_shots(history, sightings, kinds, player, actions, outcomes.gains)
-        shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
-        events.touches[:, np.bincount(sightings.kinds, flying - 0.5, len(kinds)) > 0] = 0
-        contacts = fit_contacts(history, events, kinds, sightings, outcomes._replace(gains=outcomes.gains - by_shots))
         used = actions.combination_of(history.actions)
         moves = (
             np.zeros(len(motion.late), np.int64) if actions.has_pointer else distinct_moves(motion, player, used, rng)
         )
+        has_trigger = len(set(moves)) < len(moves)
+        shooting = appearance and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, has_trigger)
+        shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
+        events.touches[:, np.bincount(sightings.kinds, flying - 0.5, len(kinds)) > 0] = 0
+        contacts = fit_contacts(history, events, kinds, sightings, outcomes._replace(gains=outcomes.gains - by_shots))
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
