@@ -6,6 +6,8 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import Memory
+from bot.agents.objects.sightings import Sightings
+from bot.agents.objects.streams import find_stream
 from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
@@ -68,3 +70,19 @@ def test_a_player_that_only_wobbles_off_its_lane_is_in_no_maze():
     across, down = fit.player.position.T
     wobbling = fit.player._replace(position=np.column_stack([across, np.abs(down % 12 - 6)]))
     assert fit_maze(history, wobbling, ActionSet(Labyrinth().game_spec), None) is None
+
+
+def test_a_trail_is_no_stream_of_shots():
+    history, fit = random_play(Caterpillar(), 800)
+    kinds = fit.model.kinds
+    assert find_stream(Sightings(history, kinds), len(kinds), fit.player) is None
+
+
+def test_a_part_that_is_drawn_apart_from_the_player_is_no_stream_of_shots():
+    class Towing(Gunner):
+        def draw(self):
+            picture = super().draw()
+            picture[1, 120:126, self.x - 3 : self.x + 3] = 250
+            return picture
+
+    assert random_play(Towing(shot_speed=None), 600)[1].model.shots is None
