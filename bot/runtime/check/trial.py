@@ -4,6 +4,7 @@ import time
 from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bot.core.tick import Readings, Tick
 from bot.envs.desktop_env import DesktopEnv
 from bot.envs.profile_format import SCORE
 from bot.envs.switches import Halted
-from bot.runtime.check.reaction import describe_change
+from bot.runtime.check.reaction import describe_change, reaction_steps
 
 USUAL_SECONDS, LONGEST_SECONDS = 60.0, 120.0
 _IDLE_SHARE, _LONGEST_IDLE_SECONDS = 0.25, 60.0
@@ -36,7 +37,7 @@ class Play:
 class Trial:
     """One spell of idle and then random play, and its counts.
 
-    With `seconds` None it lasts a minute, and up to another until a game has paid, ended and restarted.
+    With `seconds` None it lasts a minute, and up to another until a game has reacted, paid, ended and restarted.
     """
 
     def __init__(self, env: DesktopEnv, seconds: float | None, seed: int | None) -> None:
@@ -183,5 +184,10 @@ class Trial:
                     if name == SCORE or SCORE not in self.values:
                         self.unreadable_picture = tick.frame
         has_seen_all = self.restarts and self.random.endings and (self.idle.gains or self.random.gains)
-        if self.seconds >= (self._usual if has_seen_all else self._longest):
+        if self.seconds >= self._longest or (self.seconds >= self._usual and has_seen_all and self._reacted_early):
             self._time_is_up = self.env.switches.stop = True
+
+    @cached_property
+    def _reacted_early(self) -> bool:
+        """Asked only once, since it takes longer than a tick."""
+        return bool(reaction_steps(self.env.game_spec.heads, np.array(self.actions), np.array(self.changes)))
