@@ -75,7 +75,7 @@ class LookAhead:
     def others(self, objects: Objects, player: PlayerState) -> tuple[Objects, Floats]:
         """Everything but the player, and what it is worth to touch each, from -1 to 1."""
         rows = _without(objects, player)
-        return rows, self.values[kind_of(rows, self.model.kinds)] / self.scale
+        return rows, (self.values[kind_of(rows, self.model.kinds)] / self.scale).astype(np.float32)
 
     def _roll_out(
         self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, past: NDArray[np.int64], size: Floats
@@ -96,7 +96,7 @@ class LookAhead:
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
-        paces = np.tile(self._paces, (count // len(self._paces), 1))
+        paces: NDArray = np.tile(self._paces, (count // len(self._paces), 1))
         for step in range(len(path)):
             state = player._replace(position=position, velocity=velocity, drift=drift)
             if len(solid):

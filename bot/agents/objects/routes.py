@@ -57,11 +57,16 @@ class RouteFinder:
         return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
 
 
+def _spread(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The cells and their neighbours, in one grid or in a stack of them."""
+    return np.asarray(cv2.dilate(cells.reshape(-1, cells.shape[-1]), _CROSS), np.uint8).reshape(cells.shape) & within
+
+
 def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
     """The value of each way from a cell, or minus infinity if it is shut. Danger spreads as fast as the player goes."""
     escape_worth = _ESCAPE * danger.any()
     for _ in range(_REACH):
-        danger = cv2.dilate(danger, _CROSS) & free
+        danger = _spread(danger, free)
     # The four searches run side by side in one tall picture. None may go back through the player.
     fronts = np.zeros((len(WAYS), *free.shape), np.uint8)
     for way, (dx, dy) in enumerate(WAYS):
@@ -80,6 +85,6 @@ def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: ND
             break
         totals += _DISCOUNT**step * (fronts * prizes).reshape(len(WAYS), -1).max(1)
         lengths += alive
-        fronts = cv2.dilate(fronts.reshape(-1, free.shape[1]), _CROSS).reshape(unseen.shape) & unseen
-        danger = cv2.dilate(danger, _CROSS) & free
+        fronts = _spread(fronts, unseen)
+        danger = _spread(danger, free)
     return np.where(is_open, (totals + escape_worth) * np.minimum(lengths / (8 * CELLS), 1), -np.inf)

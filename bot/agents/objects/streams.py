@@ -38,14 +38,14 @@ def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley
     apart = (np.abs(sightings.rows[sample, None, POSITION] - trail) / player.size[steps, None]).max(2)
     sample = sample[(apart[:, 0] > 2) & (apart.min(1) > 0.6)]
     counts = np.bincount(sightings.kinds[sample], minlength=kinds)
-    best, most = None, _FEWEST_SIGHTINGS
+    best, most = None, float(_FEWEST_SIGHTINGS)
     for velocity in (direction * speed for direction in _DIRECTIONS for speed in _SPEEDS):
-        in_line, by_chance = (
+        now, by_chance = (
             np.bincount(sightings.kinds[sample], _trace(sightings, sample, player, velocity, ago)[0], kinds)
             for ago in (0, _LONG_AGO)
         )
-        own = in_line - by_chance > _LEAST_SHARE * counts + 5
-        if (votes := (in_line - by_chance) @ own) > most:
+        own = now - by_chance > _LEAST_SHARE * counts + 5
+        if (votes := float((now - by_chance) @ own)) > most:
             best, most = (velocity, own), votes
     if best is None:
         return None

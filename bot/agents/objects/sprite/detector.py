@@ -53,7 +53,8 @@ class SpriteDetector:
 
     def outputs(self, picture: Picture, rows: slice = slice(0, 9999), columns: slice = slice(0, 9999)) -> Floats:
         """The network's outputs, of which the one at a row and column is centred on `STRIDE` times those."""
-        padded = cv2.copyMakeBorder(picture, *[FIELD // 2] * 4, cv2.BORDER_CONSTANT)
+        margin = FIELD // 2
+        padded = np.asarray(cv2.copyMakeBorder(picture, margin, margin, margin, margin, cv2.BORDER_CONSTANT), np.uint8)
         part = tuple(slice(each.start * STRIDE, (each.stop - 1) * STRIDE + FIELD) for each in (rows, columns))
         return forward(self._layers, padded[part][None])[0].numpy()
 

@@ -43,10 +43,8 @@ class SpriteLearner:
             self._segments.append(segment)
 
     def due(self) -> bool:
-        return (
-            sum(np.count_nonzero(each.pictures[:, 0]) for each in self._segments if each.pictures is not None)
-            >= _FEWEST_STEPS
-        )
+        taken = sum(np.count_nonzero(each.pictures[:, 0]) for each in self._segments if each.pictures is not None)
+        return bool(taken >= _FEWEST_STEPS)
 
     def learn(
         self, sprite: Sprite | None, player: PlayerAppearance | None, experience: int
