@@ -53,6 +53,8 @@ class ModelLearner:
         history, model = self._memory.history(), self.knowledge.model
         if fit := fit_world(history, self._actions, model, self._rng):
             model = fit.model
+        elif model and model.player is None and not self._arbiter.look_ahead_leads:
+            model = None  # the pointer seemed to matter only by chance
         if model:  # an old model plays on when no new one fits, and is judged all the same
             outcomes = (
                 fit.outcomes
