@@ -34,6 +34,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
+_EARLY = 750  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
     "motion": Motion,
@@ -143,4 +144,6 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         for delay in (0, 1, 2)
     ]
     best = max(fits, key=lambda each: each.model.contacts.evidence.max() - int(each.model.motion.delay))
-    return best if best.model.contacts.evidence.max() > _POINTER_EVIDENCE else None
+    # Of many kinds, one always seems to matter a little by chance. Only real evidence grows with the play.
+    needed = _POINTER_EVIDENCE * np.clip(len(history.rewards) / _EARLY, 1, 2.5) ** 0.5
+    return best if best.model.contacts.evidence.max() > needed else None
