@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.memory import History
 from bot.agents.objects.player import WORST_COST, PlayerAppearance
-from bot.tracking.table import POSITION, SIZE, TRACK, Objects, picture_size
+from bot.tracking.table import POSITION, SIZE, TRACK, Objects, picture_size, present
 
 FAR = 1e4  # pixels
 
@@ -27,6 +27,13 @@ class PlayerState(NamedTuple):
     def at(self, steps: NDArray[np.int64]) -> "PlayerState":
         columns: list[Any] = [column[steps] for column in self]
         return PlayerState(*columns)
+
+
+def without_player(objects: Objects, player: PlayerState) -> Objects:
+    """The rows of everything else that shows."""
+    others = present(objects)
+    others[player.slot] = False
+    return objects[others].astype(np.float32)
 
 
 class PlayerFollower:

@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import EDGES
-from bot.agents.objects.following import PlayerState
+from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
-from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size, present
+from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
 _HORIZON, _SHORT_HORIZON = 20, 3
 _DISCOUNT = 0.93
@@ -55,7 +55,7 @@ class LookAhead:
 
     def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
-        rows = _without(objects, player)
+        rows = without_player(objects, player)
         kinds = kind_of(rows, self.model.kinds)
         if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
@@ -74,7 +74,7 @@ class LookAhead:
 
     def others(self, objects: Objects, player: PlayerState) -> tuple[Objects, Floats]:
         """Everything but the player, and what it is worth to touch each, from -1 to 1."""
-        rows = _without(objects, player)
+        rows = without_player(objects, player)
         return rows, (self.values[kind_of(rows, self.model.kinds)] / self.scale).astype(np.float32)
 
     def _roll_out(
@@ -178,12 +178,6 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
-
-
-def _without(objects: Objects, player: PlayerState) -> Objects:
-    others = present(objects)
-    others[player.slot] = False
-    return objects[others].astype(np.float32)
 
 
 def _complex(points: Floats) -> NDArray[np.complex64]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bot.agents.objects.control import PlannedStep, PlanningController
+from bot.agents.objects.following import without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.sprite.clip import to_jpeg
@@ -13,7 +14,7 @@ from bot.agents.policy import Insight, Mark, MarkRole, NetworkPolicy
 from bot.core.interfaces import Decision, Weights
 from bot.core.spec import GameSpec, Observation, original_of
 from bot.tracking.observations import ObservationTracker, starts_episode
-from bot.tracking.table import POSITION, SIZE, Objects, picture_size, present
+from bot.tracking.table import POSITION, SIZE, Objects, picture_size
 
 _NOTABLE = 0.15  # of the greatest value: things worth less, either way, are not marked
 
@@ -81,9 +82,7 @@ def _marks(last_step: PlannedStep) -> tuple[Mark, ...]:
         return Mark(role, *((centre - extent / 2) / size).tolist(), *(extent / size).tolist())
 
     marks = [mark("player", player.position, player.size)] if player.slot >= 0 else []
-    others = present(objects)
-    others[player.slot] = False
-    rows = objects[others].astype(np.float32)
+    rows = without_player(objects, player)
     values, shots = contacts.values[: len(last_step.model.kinds)], last_step.model.shots
     least = _NOTABLE * np.abs(values).max()
     if shots:
