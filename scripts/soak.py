@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -28,9 +29,7 @@ from tests.command import Running
 from tests.desktop.support import wait_until
 from tests.small_disk import small_disk
 
-GAMES = ["madbomber", "bugsquish", "lbreakout2"]
-RATE = 12
-SETTINGS = {"alerts_per_day": 100_000, "game.view.rate": RATE}
+GAMES = ["madbomber", "bugsquish", "nsnake"]
 IMPATIENT = {
     "game.watchdog.frozen_seconds": 5,
     "game.watchdog.focus_seconds": 3,
@@ -48,7 +47,11 @@ class Part:
         self._phone = phone
 
     def process(self, name):
-        return self.run.named(Path(self.profile.tables.window.launch[0]).name if name == "game" else name)[0]
+        """The game is the first to have started of the programs that its launch command names."""
+        names = re.findall(r"[\w-]+", " ".join(self.profile.tables.window.launch)) if name == "game" else [name]
+        return min(
+            (each for name in names for each in self.run.named(name)), key=lambda each: (each.create_time(), each.pid)
+        )
 
     def display(self):
         return self.process("game").environ()["DISPLAY"]
@@ -69,7 +72,7 @@ class Part:
         disk = 0
         for path in self.folder.path.rglob("*"):
             with suppress(OSError):  # an old checkpoint has just gone
-                disk += path.stat().st_size
+                disk += path.stat().st_size * (path.parent.name != "incidents")  # which are bounded by number
         return {
             "memory MB": round(sum(process.memory_info().rss for process in processes) / 1e6),
             "descriptors": sum(process.num_fds() for process in processes),
@@ -102,17 +105,17 @@ def plan(chance):
 def run_part(game, number, kept, options):
     """Plays on from the run in `kept`, on a disk that can be filled, and puts the run back there."""
     chance, found = random.Random(f"{options.seed} {game} {number}"), {"incidents": [], "sizes": []}
-    settings = SETTINGS | (IMPATIENT if options.faults else {})
+    settings = {"alerts_per_day": 100_000, "game.view.rate": options.rate} | (IMPATIENT if options.faults else {})
     flags = [f"--set={key}={value}" for key, value in settings.items()] + ["--resume"] * (number > 0)
     with FakePushbullet() as phone, small_disk("run", 1000) as disk:
         if number:
             shutil.copytree(kept, disk, dirs_exist_ok=True)
         flags += ["--headless", "--speed", options.speed, "--seed", options.seed, "--out", disk]
         with Running("train", game, *flags, env=phone.environment) as run:
-            part, end = Part(game, run, phone), round((number + 1) * options.part_minutes * 60 * RATE)
+            part, end = Part(game, run, phone), round((number + 1) * options.part_minutes * 60 * options.rate)
             wait_until(lambda: "playing |" in run.log, 120)
             for faults in plan(chance):
-                gap = chance.uniform(0.2, 1.8) * options.minutes_apart * 60 * RATE
+                gap = chance.uniform(0.2, 1.8) * options.minutes_apart * 60 * options.rate
                 part.play_until(min(end, part.steps() + gap))
                 found["sizes"].append(part.sizes())
                 if part.steps() >= end:
@@ -142,10 +145,11 @@ def finish(part, killed):
         "ended well": saved >= steps and (Cause.SUPERVISOR_DEAD in part.alerts() if killed else status == 130),
         "leftover processes": len(part.run.descendants()),
         "stuck keys": part.stuck_keys,
+        "incidents kept": len(list(part.folder.path.glob("incidents/*.json"))),
     }
 
 
-def report(parts):
+def report(parts, rate):
     """The figures of one game, and whether they are sound."""
     incidents = [each for part in parts for each in part["incidents"]]
     sizes = [each for part in parts for each in part["sizes"]]
@@ -163,11 +167,12 @@ def report(parts):
         "still growing": [name for name, (third, last) in levels.items() if last > 1.1 * third],
     }
     figures = {
-        "hours": round(parts[-1]["steps"] / RATE / 3600, 2),
+        "hours": round(parts[-1]["steps"] / rate / 3600, 2),
         "faults": sum(len(each["faults"]) for each in incidents) + sum(part["killed"] for part in parts),
         "overlapping pairs": sum(len(each["faults"]) > 1 for each in incidents),
         "median seconds to recover": median(each["seconds"] for each in incidents) if incidents else None,
         "third and last quarter": levels,
+        "incidents kept": parts[-1]["incidents kept"],
     }
     return figures | wrong, not any(wrong.values())
 
@@ -177,10 +182,11 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("games", nargs="*", default=GAMES, help="whose profiles have a `playing` screen")
     parser.add_argument("--hours", type=float, default=8, help="of game time, for each game")
-    parser.add_argument("--part-minutes", type=float, default=60, help="of game time")
-    parser.add_argument("--minutes-apart", type=float, default=4.5, help="game time between faults, on average")
+    parser.add_argument("--part-minutes", type=float, default=40, help="of game time")
+    parser.add_argument("--minutes-apart", type=float, default=4, help="game time between faults, on average")
     parser.add_argument("--no-faults", dest="faults", action="store_false")
-    parser.add_argument("--speed", type=float, default=6)
+    parser.add_argument("--speed", type=float, default=7)
+    parser.add_argument("--rate", type=float, default=4, help="steps in a second of game time")
     parser.add_argument("--seed", type=int, default=1)
     options, sound = parser.parse_args(), True
     for game, folder in [(game, options.folder.resolve() / game) for game in options.games]:
@@ -190,7 +196,7 @@ def main():
             if not record.exists():
                 os.chdir(tempfile.mkdtemp(dir=folder, prefix=f"logs-{number}-"))
                 record.write_text(json.dumps(run_part(game, number, folder / "run", options)))
-        figures, is_sound = report([json.loads(record.read_text()) for record in records])
+        figures, is_sound = report([json.loads(record.read_text()) for record in records], options.rate)
         print(game, json.dumps(figures, indent=2))
         sound &= is_sound
     return 0 if sound else 1
