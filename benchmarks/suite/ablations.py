@@ -54,7 +54,7 @@ ABLATIONS = {
         ("Asterix", "Seaquest"),
         patch(f"{_OBJECTS}.outcomes._causes", lambda shown, *_: shown),
     ),
-    "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.fit_shots", lambda *_: None)),
+    "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
     "home": Ablation(
         "Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.lookahead._HOMING", 0)
     ),
@@ -78,6 +78,12 @@ ABLATIONS = {
     ),
     "mazes": Ablation(
         "Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.world_model.fit_maze", lambda *_: None)
+    ),
+    "steering": Ablation(
+        "Turn and thrust", ("vectoroids",), patch(f"{_OBJECTS}.world_model.find_steered_player", lambda *_: None)
+    ),
+    "rivals": Ablation(
+        "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
     ),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

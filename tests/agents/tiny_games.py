@@ -1,5 +1,6 @@
 """Games that a sound rule learns in a second or two."""
 
+import cv2
 import numpy as np
 
 from bot.core.game import GameEnv
@@ -324,4 +325,58 @@ class Confetti(GameEnv):
         for left, top, colour in self.np_random.integers((92, 92, 3), size=(self.scraps, 3)):
             picture[top : top + 5, left : left + 5] = self.colours[colour]
         picture[y - 6 : y + 6, x - 6 : x + 6] = self.pattern
+        return np.moveaxis(picture, -1, 0).copy()
+
+
+class Rocks(GameEnv):
+    """A ship that turns, thrusts and fires among drifting rocks. Keys act a step late, and the edges wrap round.
+
+    Shooting a rock pays 1, and touching one costs 1. Places and velocities are complex numbers.
+    """
+
+    side = 200
+
+    def __init__(self, thrust=0.6):
+        labels = {"turn": ("none", "left", "right"), "thrust": ("none", "up"), "fire": ("none", "space")}
+        super().__init__(GameSpec((3, self.side, self.side), 1, tuple(ChoiceHead(*each) for each in labels.items())))
+        self.thrust = thrust
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.ship, self.velocity, self.heading = (0.5 + 0.5j) * self.side, 0j, 1 + 0j
+        self.rocks, self.shots, self.keys, self.reload = [self.new_rock() for _ in range(4)], [], (0, 0, 0), 0
+        return self.draw(), {}
+
+    def new_rock(self):
+        place, course = np.exp(2j * np.pi * self.np_random.random(2))
+        return self.wrapped(self.ship + 0.48 * self.side * place), 2 * course
+
+    def wrapped(self, place):
+        return complex(place.real % self.side, place.imag % self.side)
+
+    def step(self, action):
+        (turn, thrust, fire), self.keys, reward = self.keys, action, 0.0
+        self.heading *= np.exp(1j * (0, -0.35, 0.35)[turn])
+        self.velocity = 0.98 * self.velocity + thrust * self.thrust * self.heading
+        self.ship, self.reload = self.wrapped(self.ship + self.velocity), self.reload - 1
+        if fire and self.reload <= 0:
+            self.shots.append((self.ship, self.velocity + 8 * self.heading, 0))
+            self.reload = 5
+        self.shots = [(place + course, course, age + 1) for place, course, age in self.shots if age < 14]
+        for index, (place, course) in enumerate(self.rocks):
+            hits = [shot for shot in self.shots if abs(shot[0] - place) < 10]
+            crash = abs(place - self.ship) < 13
+            self.shots = [shot for shot in self.shots if shot not in hits]
+            self.rocks[index] = self.new_rock() if hits or crash else (self.wrapped(place + course), course)
+            reward += bool(hits) - crash
+        return self.draw(), reward, False, False, {}
+
+    def draw(self):
+        picture = np.zeros((self.side, self.side, 3), np.uint8)
+        for place, _ in self.rocks:
+            cv2.circle(picture, (round(place.real), round(place.imag)), 8, (150, 140, 120))
+        for place, *_ in self.shots:
+            cv2.circle(picture, (round(place.real), round(place.imag)), 1, (250, 220, 90), -1)
+        corners = self.ship + self.heading * np.array([7, -5 + 4j, -5 - 4j])
+        cv2.polylines(picture, [np.rint([corners.real, corners.imag]).T.astype(np.int32)], True, (110, 110, 250))
         return np.moveaxis(picture, -1, 0).copy()

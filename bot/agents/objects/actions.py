@@ -20,7 +20,7 @@ class ActionSet:
         self.combinations = np.array(list(itertools.product(*map(range, sizes))), np.int64)
         self._strides = np.array([math.prod(sizes[index + 1 :]) for index in range(len(sizes))], np.int64)
         # For each combination: a 1, and then each head's choice, one-hot.
-        columns = [np.eye(size)[self.combinations[:, index]] for index, size in enumerate(sizes) if size > 1]
+        columns = [choices for choices in self.choices_by_head() if choices.shape[1] > 1]
         self.codes = np.column_stack([np.ones(len(self.combinations)), *columns]).astype(np.float32)
         self.cells = np.zeros((1, 2), np.float32)  # the centre of each, as fractions of the picture
         if self.pointer_head is not None:
@@ -33,6 +33,11 @@ class ActionSet:
     @property
     def has_pointer(self) -> bool:
         return self.pointer_head is not None
+
+    def choices_by_head(self) -> list[NDArray[np.float32]]:
+        """For each choice head, its choice in each combination, one-hot."""
+        sizes = self.sizes[self.choice_heads]
+        return [np.eye(size, dtype=np.float32)[made] for size, made in zip(sizes, self.combinations.T, strict=True)]
 
     def combination_of(self, actions: NDArray[np.int64]) -> NDArray[np.int64]:
         return actions[..., self.choice_heads] @ self._strides

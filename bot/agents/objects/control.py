@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
-from bot.agents.objects.player import MAX_DELAY
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.solids import over_ground, scrolling
+from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.pixels import Picture
 from bot.core.spec import Action, GameSpec
@@ -43,7 +43,8 @@ class PlanningController:
         self._training = training
         self._look_ahead: LookAhead | None = None
         self._preferred = self._rng.integers(self._actions.sizes)
-        self._past = np.tile(self._preferred, (MAX_DELAY + 1, 1))
+        self._past = np.tile(self._preferred, (MEMORY, 1))
+        self._heading = 0.0
         self._follower = PlayerFollower()
         self._routes = RouteFinder(self._rng)
         self._random_steps = 0
@@ -81,12 +82,14 @@ class PlanningController:
             player = over_ground(
                 player, scrolling(last.objects, objects, look_ahead.model.kinds, solids), last.player.scroll
             )
+        if steering := look_ahead.model.steering:
+            self._heading = steering.heading(objects, player, actions.combination_of(self._past), self._heading)
         action, value = self._preferred, 0.0
         if (maze := look_ahead.model.maze) and player.slot >= 0:
             way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
             action = actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            values = look_ahead(objects, player, self._past)
+            values = look_ahead(objects, player, self._past, self._heading)
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
         if look_ahead.model.shots and look_ahead.hit_values.max() > 0 and rng.random() > _RANDOM_FIRE * self._training:

@@ -7,7 +7,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import EDGES
 from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
-from bot.agents.objects.motion import Floats
+from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
@@ -21,9 +21,12 @@ _CURIOSITY = 0.3
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
+_HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
+
+Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
 
 
 class LookAhead:
@@ -53,20 +56,26 @@ class LookAhead:
         self._paces = _PACES if model.solids else _PACES[:1]
         self._plans = self._plans.repeat(len(self._paces), 1)
 
-    def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
+    def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64], heading: float = 0) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
         rows = without_player(objects, player)
         kinds = kind_of(rows, self.model.kinds)
         if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
-        wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects))
+        if (pointing := self._pointing(heading)) is not None:  # the middle of a turning sprite wobbles
+            player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
+        wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects), pointing)
         discounts = _DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
-        totals += self._aim(rows, kinds, player, path, discounts) + self._homing(path)
+        totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
+        if (
+            steering := self.model.steering
+        ):  # a ship cannot stop at will, and its shots say less of its heading at speed
+            totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
         totals = totals.reshape(self._moves, -1, len(self._paces)).mean(2)
         # Counting the other plans a little keeps it from leaving everything to the last moment.
         values = (0.85 * totals.max(1) + 0.15 * totals.mean(1)).astype(np.float32)
@@ -77,8 +86,21 @@ class LookAhead:
         rows = without_player(objects, player)
         return rows, (self.values[kind_of(rows, self.model.kinds)] / self.scale).astype(np.float32)
 
+    def _pointing(self, heading: float) -> Pointing | None:
+        if not (steering := self.model.steering):
+            return None
+        turns = steering.turns[self._keys[self._plans]].cumsum(0)
+        turns = np.concatenate([np.zeros_like(turns[:1]).repeat(int(self.model.motion.delay), 0), turns])
+        return np.exp(1j * (heading + turns)).astype(np.complex64)
+
     def _roll_out(
-        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, past: NDArray[np.int64], size: Floats
+        self,
+        rows: Objects,
+        kinds: NDArray[np.int64],
+        player: PlayerState,
+        past: NDArray[np.int64],
+        size: Floats,
+        pointing: Pointing | None,
     ) -> tuple[Floats, Floats]:
         """Where the player would head for and where it would be, at each step of each plan."""
         motion, actions, count = self.model.motion, self._actions, self._plans.shape[1]
@@ -108,6 +130,8 @@ class LookAhead:
             wanted[step] = position + paces * motion.move(
                 state._replace(room=state.room / np.tile(paces, 2)) if len(solid) else state, *newest_first
             )
+            if self.model.steering and pointing is not None:
+                as_complex(wanted[step])[:] += self.model.steering.thrusts[keys[step + 1]] * pointing[step]
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
             position, velocity = path[step], (path[step] - position) / paces
             drift = (drift + velocity) / 2
@@ -121,7 +145,13 @@ class LookAhead:
         return np.asarray(-_HOMING * weight * self.scale * distances)
 
     def _aim(
-        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, path: Floats, discounts: Floats
+        self,
+        rows: Objects,
+        kinds: NDArray[np.int64],
+        player: PlayerState,
+        path: Floats,
+        discounts: Floats,
+        pointing: Pointing | None,
     ) -> Floats | float:
         """The mean, along each plan, of the best hit that a shot fired from there would make."""
         shots, values = self.model.shots, self.hit_values[kinds].astype(np.float32)
@@ -132,15 +162,19 @@ class LookAhead:
         rows, values = rows[chosen], values[chosen, None]
         # As complex numbers, in arrays of steps by targets by plans.
         steps = np.arange(0, len(path), 2)
-        origins, flight = _complex(path[steps])[:, None], _complex(shots.velocity[None])
-        if shots.turns:
+        origins, flight = as_complex(path[steps])[:, None], as_complex(shots.velocity[None])
+        if pointing is not None:
+            flight = (flight * pointing + np.diff(as_complex(path), axis=0, prepend=as_complex(path[:1])))[steps, None]
+        elif shots.turns:
             across = np.diff(path[..., 0], axis=0, prepend=player.position[0]) + 0.5 * player.facing
             latest = np.maximum.accumulate((np.abs(across) > 1.5) * np.arange(1, len(path) + 1)[:, None])
             facing = np.where(latest > 0, np.sign(np.take_along_axis(across, latest - 1, 0)), player.facing)
             flight = (flight.real * facing[steps, None] + 1j * flight.imag).astype(np.complex64)
-        velocities = _complex(rows[:, VELOCITY])[:, None]
+        velocities = as_complex(rows[:, VELOCITY])[:, None]
         offsets = (
-            _complex(rows[:, POSITION])[:, None] + velocities * (steps[:, None, None] + 1).astype(np.float32) - origins
+            as_complex(rows[:, POSITION])[:, None]
+            + velocities * (steps[:, None, None] + 1).astype(np.float32)
+            - origins
         )
         closing = flight - velocities + np.complex64(1e-3)
         seen_from_shot = offsets / closing  # the time to pass the target, and the miss in the same units
@@ -178,7 +212,3 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
-
-
-def _complex(points: Floats) -> NDArray[np.complex64]:
-    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]

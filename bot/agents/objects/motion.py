@@ -95,6 +95,17 @@ def pointer_motion(actions: ActionSet, size: Floats, delay: int) -> Motion:
     return Motion(np.array(delay), weights, late, corrections, pull, cells.min(0), cells.max(0), np.ones(2, np.float32))
 
 
+def coasting_motion(actions: ActionSet, size: Floats, delay: int, kept: float, speed: Floats) -> Motion:
+    """A player that no key moves directly: each move is the share `kept` of the last."""
+    motion = pointer_motion(actions, size, delay)
+    motion.weights[:, 1:5] = kept * np.tile(np.eye(2), (2, 1))
+    return motion._replace(pull=0 * motion.pull, low=0 * size, high=size, speed=np.maximum(speed, 1).astype(np.float32))
+
+
+def as_complex(points: Floats) -> NDArray[np.complex64]:
+    return np.ascontiguousarray(points, np.float32).view(np.complex64)[..., 0]
+
+
 def acting(history: History, actions: ActionSet, delay: int) -> tuple[NDArray[np.int64], Floats]:
     """The `keys` and `targets` of `Motion.move` at each step."""
     past = np.stack([history.actions[history.earlier(delay + age)] for age in (0, 1)])

@@ -28,6 +28,7 @@ _LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
 _MOST_CANDIDATES = 2
 _RECENT = 500  # steps
 _SINGLE = 1.4  # things of a kind in a picture, on average
+_OFTEN = 0.15  # of the steps
 WORST_COST = 2.5  # of a row that is still taken for the player
 
 
@@ -40,6 +41,12 @@ class PlayerAppearance(NamedTuple):
     keeps_lane: NDArray[np.bool_]  # whether it does, on each axis
     icons: NDArray[np.float32]  # the places of still things that look like it, such as spare lives
     doubles: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # appearances very near its own, of other things
+    rivals: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # kinds somewhat like it, which show beside it
+
+    @classmethod
+    def of_kind(cls, sightings: Sightings, kinds: NDArray[np.float32], kind: int) -> "PlayerAppearance":
+        """A player of one kind, which may be anywhere."""
+        return _appearance(sightings, kinds, np.eye(len(kinds))[kind], *np.zeros((2, 1, 2)))
 
     @property
     def is_sprite(self) -> bool:
@@ -48,7 +55,10 @@ class PlayerAppearance(NamedTuple):
 
     def costs(self, objects: Objects) -> NDArray[np.float32]:
         """How unlike the player each row is."""
-        unlike = (squared_distances(objects[..., APPEARANCE], self.appearances) / 0.6 + self.doubts).min(-1)
+        distances = squared_distances(objects[..., APPEARANCE], self.appearances)
+        unlike = (distances / 0.6 + self.doubts).min(-1)
+        if len(self.rivals):
+            unlike += 2 * (squared_distances(objects[..., APPEARANCE], self.rivals).min(-1) < distances.min(-1))
         # A player who is partly hidden keeps its colours. This cost is low enough only where the player just was.
         colours = squared_distances(objects[..., APPEARANCE][..., :3], self.appearances[:, :3])
         unlike = np.minimum(unlike, colours.min(-1) / 0.6 + WORST_COST + 0.4)
@@ -83,6 +93,16 @@ def player_candidates(
         yield candidate.appearance
     if last is not None:
         yield last
+
+
+def lone_things(sightings: Sightings, kinds: int, steps: int) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Each kind of which one thing often shows and seldom more, with its sighting at each step, or -1."""
+    for kind in range(kinds):
+        own, rows = np.flatnonzero(sightings.kinds == kind), np.full(steps, -1)
+        own = own[np.argsort(np.abs(sightings.rows[own, VELOCITY]).max(1), kind="stable")]  # icons stand still
+        rows[sightings.steps[own]] = own
+        if steps / 4 < (rows >= 0).sum() > len(own) / _SINGLE:
+            yield kind, rows
 
 
 class _Candidate(NamedTuple):
@@ -153,7 +173,12 @@ def _appearance(
     doubts = (2 * (1 - sureness[own])).astype(np.float32)
     alike = squared_distances(kinds, kinds[own]).min(1) < 2
     icons = _icons(sightings, alike[sightings.kinds], np.isin(sightings.kinds, own))
-    return PlayerAppearance(kinds[own], doubts, *_lane(places, moved), icons)
+    shows = np.zeros((sightings.steps[-1] + 1, len(kinds)), bool)
+    shows[sightings.steps, sightings.kinds] = True
+    beside = shows[shows[:, sureness.argmax()]].mean(0) > _OFTEN
+    return PlayerAppearance(
+        kinds[own], doubts, *_lane(places, moved), icons, rivals=kinds[alike & beside & (sureness <= 0.25)]
+    )
 
 
 def _lane(places: NDArray, moved: NDArray) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

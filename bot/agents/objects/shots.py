@@ -31,6 +31,11 @@ class Shots(NamedTuple):
     doubts: Floats
 
 
+def find_shots(sightings: Sightings, kinds: int, player: PlayerState, has_trigger: bool) -> Volley | None:
+    """A stream is weaker evidence, so it counts only in a game that `has_trigger`: a key that does not steer."""
+    return _followed_shots(sightings, kinds, player) or (find_stream(sightings, kinds, player) if has_trigger else None)
+
+
 def fit_shots(
     history: History,
     sightings: Sightings,
@@ -38,15 +43,9 @@ def fit_shots(
     player: PlayerState,
     actions: ActionSet,
     gains: Floats,
-    has_trigger: bool,
-) -> tuple[Shots, Floats, NDArray[np.bool_]] | None:
-    """The shots, the part of each step's gain that hits explain, and which sightings are shots. Or else None.
-
-    A stream is weaker evidence, so it counts only in a game that `has_trigger`: a key that does not steer.
-    """
-    volley = _followed_shots(sightings, len(kinds), player)
-    if not (volley := volley or (find_stream(sightings, len(kinds), player) if has_trigger else None)):
-        return None
+    volley: Volley,
+) -> tuple[Shots, Floats, NDArray[np.bool_]]:
+    """The shots, the part of each step's gain that hits explain, and which sightings are shots."""
     velocity, turns, flying, fired = volley
     hits = _hits(sightings, volley, player, len(kinds))
     values, explained = _hit_values(hits, gains, kinds)

@@ -26,6 +26,15 @@ class Sightings:
         self.next, self.previous = np.full(len(tracks), -1), np.full(len(tracks), -1)
         self.next[this[linked]], self.previous[following[linked]] = following[linked], this[linked]
 
+    def onwards(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which sightings are these, or later ones of the same things."""
+        found = np.zeros(len(self.rows), bool)
+        while len(rows):
+            found[rows] = True
+            rows = self.next[rows]
+            rows = rows[rows >= 0]
+        return found
+
     def with_kinds(self, kinds: NDArray[np.float32]) -> "Sightings":
         other = copy.copy(self)
         other.kinds = kind_of(self.rows, kinds)

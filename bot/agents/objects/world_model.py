@@ -25,9 +25,11 @@ from bot.agents.objects.motion import (
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
-from bot.agents.objects.shots import Shots, fit_shots
+from bot.agents.objects.shots import Shots, find_shots, fit_shots
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, over_ground, room_through, scrolling
+from bot.agents.objects.steering import SteeredPlayer, Steering, find_steered_player
+from bot.agents.objects.streams import Volley
 from bot.agents.objects.triggers import key_values
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
@@ -43,6 +45,7 @@ _PARTS: dict[str, Any] = {
     "shots": Shots,
     "solids": Solids,
     "maze": Maze,
+    "steering": Steering,
 }
 
 
@@ -61,6 +64,7 @@ class WorldModel(NamedTuple):
     solids: Solids | None
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
     maze: Maze | None = None
+    steering: Steering | None = None
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
@@ -104,16 +108,25 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     if not len(sightings.steps):
         return None
 
-    def fit(appearance: PlayerAppearance | None, player: PlayerState, motion: Motion, solids: Solids | None) -> Fit:
+    def fit(
+        appearance: PlayerAppearance | None,
+        player: PlayerState,
+        motion: Motion,
+        solids: Solids | None = None,
+        steered: SteeredPlayer | None = None,
+    ) -> Fit:
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         outcomes = judge(history, player.slot >= 0, events.touches)
         used = actions.combination_of(history.actions)
-        moves = (
-            np.zeros(len(motion.late), np.int64) if actions.has_pointer else distinct_moves(motion, player, used, rng)
-        )
-        has_trigger = len(set(moves)) < len(moves)
-        shooting = appearance and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, has_trigger)
+        volley: Volley | None
+        if steered:
+            moves, volley = steered.steering.moves(used), steered.volley
+        else:
+            moves = np.zeros(len(motion.late), np.int64)
+            moves = moves if actions.has_pointer else distinct_moves(motion, player, used, rng)
+            volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
+        shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
         events.touches[:, np.bincount(sightings.kinds, flying - 0.5, len(kinds)) > 0] = 0
         contacts = fit_contacts(history, events, kinds, sightings, outcomes._replace(gains=outcomes.gains - by_shots))
@@ -123,9 +136,13 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
+        if steered:
+            return Fit(model._replace(steering=steered.steering), player, outcomes)
         maze = fit_maze(history, player, actions, last.maze if last else None)
         return Fit(model._replace(maze=maze), player, outcomes)
 
+    if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
+        return fit(steered.appearance, steered.player, steered.motion, steered=steered)
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)
         solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player)
@@ -140,7 +157,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         return None
     size = picture_size(history.objects[-1])
     fits = [
-        fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay), None)
+        fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay))
         for delay in (0, 1, 2)
     ]
     best = max(fits, key=lambda each: each.model.contacts.evidence.max() - int(each.model.motion.delay))

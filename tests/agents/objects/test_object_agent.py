@@ -25,7 +25,7 @@ from bot.runtime.actor import Actor
 from bot.runtime.model_paths import load_model
 from bot.store.checkpoint import load_checkpoint
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Gunner, Hail, Labyrinth
+from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Rocks
 from tests.tracking.real_clips import load_clip
 
 FORMAT_4 = Path(__file__).parents[2] / "store" / "fixtures" / "checkpoint-4.safetensors"
@@ -93,6 +93,11 @@ def test_it_learns_to_dodge_only_what_hurts():
 def test_it_clears_a_maze():
     link = learn(Labyrinth(), 1700, epochs=1)
     assert sum(link.rewards[1200:1600]) >= 0.9 * (~Labyrinth.walls).sum()
+
+
+def test_it_turns_to_shoot_what_drifts_towards_it():
+    rewards = np.array(learn(Rocks(), 1100, epochs=1).rewards[-500:])
+    assert (rewards > 0).sum() >= 22 and (rewards < 0).sum() <= 2  # at random, about 9 of each
 
 
 def test_it_holds_a_key_that_pays_though_nothing_shows():

@@ -1,6 +1,7 @@
 """What the model makes of a stretch of random play."""
 
 import numpy as np
+import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.kinds import kind_of
@@ -12,7 +13,7 @@ from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Rocks, Tower
 
 
 def random_play(env, steps):
@@ -86,3 +87,16 @@ def test_a_part_that_is_drawn_apart_from_the_player_is_no_stream_of_shots():
             return picture
 
     assert random_play(Towing(shot_speed=None), 600)[1].model.shots is None
+
+
+@pytest.mark.parametrize("thrust", [0.3, 0], ids=["ship", "turret"])
+def test_a_gun_that_turns_is_found_by_its_shots_with_its_rates_of_turn_and_thrust(thrust):
+    env = Rocks(thrust)
+    steering = random_play(env, 600)[1].model.steering
+    turn, thrusts, _ = ActionSet(env.game_spec).combinations.T
+    assert steering.turns == pytest.approx(np.take((0, -0.35, 0.35), turn), abs=0.06)
+    assert steering.thrusts == pytest.approx(thrust * thrusts, abs=0.08)
+
+
+def test_a_gun_that_fires_one_way_does_not_turn():
+    assert random_play(Gunner(shot_speed=8), 600)[1].model.steering is None
