@@ -105,7 +105,7 @@ def play(reference, folder, options):
     """Ten games at random. The reference judges the same frames, and each game's last picture is saved to look at."""
     profile, truth = load_profile(folder / "profile" / PROFILE_FILE), load_profile(reference)
     referee, chance = Referee(truth, truth.size), np.random.default_rng(options.seed)
-    scores, true_scores, pairs, crops, last_pictures, stopped = [], [], [], [], [], None
+    episodes, results, true_scores, pairs, crops, last_pictures, stopped = [], [], [], [], [], [], None
 
     digits = NewDigitLearner(profile, print)  # as in `screenbot play`
 
@@ -117,6 +117,7 @@ def play(reference, folder, options):
         if true.role == "step" and (legible := true.readings[SCORE]) is not None:
             pairs.append((legible, tick.readings[SCORE]))
             crops.append(profile.tables.readers[SCORE].rect.cut(tick.frame).copy())
+        if true.role == "step" and not true.ending and not referee.stops_play(true.screen):
             last_pictures[len(true_scores) :] = [truth.tables.readers[SCORE].rect.cut(tick.frame)[..., :3]]
 
     switches = Switches(notify=print)
@@ -124,13 +125,19 @@ def play(reference, folder, options):
         switches.on_tick, sizes = compare, np.array(env.game_spec.sizes)
         try:
             env.reset()
-            while len(scores) < 10:
+            while len(episodes) < 10:
                 _, _, terminated, truncated, info = env.step(chance.integers(sizes))
                 if terminated or truncated:
-                    scores.append(info["score"])
+                    episodes.append({"score": info["score"]})
+                    results += digits.final_scores.release(episodes[-1:])
                     env.reset()
+                results += digits.final_scores.release([])
             for _ in range(5):  # the reference may see the last game end a little later
                 env.step(chance.integers(sizes))
+            while digits.final_scores:
+                digits.learn_if_due()
+                results += digits.final_scores.release([])
+                time.sleep(0.1)
         except GameStopped as stop:
             stopped = str(stop)
             cv2.imwrite(str(folder / "stopped.png"), env.tick.frame[..., :3])
@@ -139,7 +146,7 @@ def play(reference, folder, options):
     for crop in (timed := crops[:: max(1, len(crops) // 500)]):
         profile.readers[SCORE].read(crop)
     return {
-        "scores": scores,
+        "scores": [episode["score"] for episode in results],
         "true_scores": true_scores,
         "stopped": stopped,
         "frames": len(pairs),

@@ -97,7 +97,7 @@ class Toy:
         (self.folder / "next").replace(self.folder / "order")
 
     def log(self, kind):
-        """The values of the "start" (process id), "down" and "up" (key) or "click" lines so far."""
+        """The values of the "start" (process id), "down" and "up" (key), "click" or "final" (score) lines so far."""
         lines = [line.split(" ", 1) for line in (self.folder / "log").read_text().split("\n")[:-1]]
         return [value for logged, value in lines if logged == kind]
 
@@ -134,7 +134,8 @@ def main(folder, frames_per_game):
             if state is None:
                 frames += 1
                 score += frames % 4 == 0 and pygame.key.get_pressed()[pygame.K_a]
-                state = "over" if frames >= frames_per_game else None
+                if state := "over" if frames >= frames_per_game else None:
+                    print("final", score, file=log)
             image = draw(score, 3, {"stingy": None, "stuck": "over"}.get(state, state), moment)
             pygame.surfarray.blit_array(window, image[..., 2::-1].swapaxes(0, 1))
             pygame.display.update(window.get_rect())

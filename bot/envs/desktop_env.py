@@ -98,7 +98,7 @@ class DesktopEnv(GameEnv):
             self._needs_restart = False
             tick = self._next_step(None)
         except BaseException:
-            self._let_go()
+            self.let_go()
             raise
         self._sent_at, self._missed = None, 0
         return self._frames.reset(self._referee.view_frame, self._referee.picture_of(tick.frame)), {"score": tick.score}
@@ -111,7 +111,7 @@ class DesktopEnv(GameEnv):
             info = self._send(np.asarray(action).reshape(-1))
             tick = self._next_step(np.asarray(action).reshape(-1))
         except BaseException:
-            self._let_go()
+            self.let_go()
             raise
         if tick.ending:
             self._controls.release()
@@ -126,7 +126,7 @@ class DesktopEnv(GameEnv):
     def close(self) -> None:
         self._resources.close()
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         with suppress(GameStopped):
             self._controls.release()
 

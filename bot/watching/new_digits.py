@@ -24,6 +24,7 @@ from bot.envs.profile_files import PROFILE_FILE, find_file
 from bot.envs.profile_format import SCORE
 from bot.store.files import write_whole
 from bot.vision.images import encode_png
+from bot.watching.final_scores import FinalScores
 from bot.watching.new_digits_process import DigitRequest, Sample, Unread
 
 _MOST_UNREAD = 10
@@ -34,7 +35,8 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 4, 300
 class NewDigitLearner:
     """A learner of the digits that first appear during play.
 
-    Give it every tick. It changes `profile.readers`, and adds the new samples to the profile's folder.
+    Give it every tick. It changes `profile.readers`, and adds the new samples to the profile's folder. Each episode's
+    result must then pass through `final_scores`.
     """
 
     def __init__(self, profile: Profile, notify: Callable[[str], None]) -> None:
@@ -47,23 +49,35 @@ class NewDigitLearner:
         self._due, self._pause = 0.0, float(_FIRST_PAUSE_SECONDS)
         self._thread: threading.Thread | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self.final_scores = FinalScores(profile, self.is_learning)
 
     def see(self, tick: Tick) -> None:
-        if not self._active:
-            return
         if tick.role == "start":
             self._last_score, self._unbounded = -1, []
-        elif tick.role == "step" and not self._stops_play(tick.screen):
+        elif self._active and tick.role == "step" and not self._stops_play(tick.screen):
             self._note(tick)
-        if self._unread and time.monotonic() >= self._due and not (self._thread and self._thread.is_alive()):
-            unread, self._unread, self._unbounded = list(self._unread.values()), {}, []
+        self.final_scores.see(tick)
+        self.learn_if_due()
+
+    def is_learning(self) -> bool:
+        """Whether the reader may change within some seconds."""
+        is_due = self._active and bool(self._unread) and self._due <= time.monotonic() + _FIRST_PAUSE_SECONDS
+        return is_due or self._is_busy()
+
+    def learn_if_due(self) -> None:
+        if self._active and self._unread and time.monotonic() >= self._due and not self._is_busy():
+            unread = list(self._unread.values())
             self._thread = threading.Thread(target=self._learn, args=(unread,), name="learning digits", daemon=True)
             self._thread.start()
+            self._unread, self._unbounded = {}, []
 
     def close(self) -> None:
         self._active = False
         if self._process:
             self._process.kill()
+
+    def _is_busy(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
 
     def _stops_play(self, screen: str | None) -> bool:
         return screen is not None and self._profile.tables.screens[screen].stops_play

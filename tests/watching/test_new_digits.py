@@ -27,6 +27,18 @@ def test_training_learns_a_new_digit_and_keeps_it(toy, ocr_folder):
     assert [profile.read(draw(score))["score"] for score in (18, 808, 390)] == [18, 808, 390]
 
 
+def test_a_game_that_ends_on_a_new_digit_gets_its_true_score(tmp_path, ocr_folder):
+    needs("Xvfb")
+    toy = Toy(tmp_path, frames_per_game=112)  # which ends in the twenties
+    toy.edit('"s1.png" = 12345', '"s1.png" = 13345')
+    cv2.imwrite(str(toy.folder / "s1.png"), draw(13345)[..., :3])
+    flags = ("--policy", "random", "--episodes", 2, "--headless")
+    with Running("play", toy.folder, *flags, env={"SCREENBOT_OCR": str(ocr_folder)}) as run:
+        assert run.wait() == 0
+    assert "Learnt to read 2" in run.log
+    assert run.summary["scores"] == [int(score) for score in toy.log("final")]
+
+
 @pytest.mark.slow
 def test_without_the_ocr_model_it_says_what_to_do_and_plays_on(toy, tmp_path):
     before = toy.path.read_text()

@@ -39,6 +39,7 @@ class ActorProcess:
         self._retry = threading.Event()
         self._watched = False
         self._actor: Actor | None = None
+        self._digits: NewDigitLearner | None = None
         self._keys: set[str] = set()
         self._previewed_at = 0.0
         self._dropped_steps = 0
@@ -102,9 +103,9 @@ class ActorProcess:
                 if job.record:
                     recorder = stack.enter_context(open_recorder(job, game, env, self.supervisor.notify))
                     self._switches.on_tick = recorder.add
-                elif job.agent:  # a recording must replay with the one profile that it holds
-                    digits = stack.enter_context(closing(NewDigitLearner(env.profile, self.supervisor.notify)))
-                    self._switches.on_tick = digits.see
+                else:  # a recording must replay with the one profile that it holds
+                    self._digits = stack.enter_context(closing(NewDigitLearner(env.profile, self.supervisor.notify)))
+                    self._switches.on_tick = self._digits.see
                 self._play(job, env, order.segment_steps)
         self._keys = set()
 
@@ -156,18 +157,29 @@ class ActorProcess:
                     self._wait_for(self._retry)
                     self._retry.clear()
                     recovering = True
+            self._await_final_scores(env)
         finally:
             actor.abandon()
-            self._report()
+            self._report(last=True)
+
+    def _await_final_scores(self, env: DesktopEnv) -> None:
+        env.let_go()
+        self._report()
+        while self._digits and self._digits.final_scores:
+            self._digits.learn_if_due()
+            self._switches.check()
+            time.sleep(0.05)
 
     def _wait_for(self, event: threading.Event) -> None:
         while not event.wait(0.05):
             self._switches.check()
 
-    def _report(self) -> None:
+    def _report(self, last: bool = False) -> None:
         actor, now = self._actor, time.monotonic()
         with self._report_lock:
             stats = actor.take_stats() if actor else None
+            if stats and self._digits:
+                stats.episodes = self._digits.final_scores.release(stats.episodes, at_once=last)
             dropped, self._dropped_steps = self._dropped_steps, 0
             stuck_for = now - self._switches.pulse
             self.supervisor.send(messages.ActorReport(stats, stuck_for, self._switches.waiting_for, dropped))
