@@ -13,7 +13,7 @@ import psutil
 from Xlib import X, error
 from Xlib.display import Display
 
-from bot.core.errors import Cause
+from bot.core.errors import Cause, GameStopped
 from bot.desktop.backend import open_backend
 from bot.envs.profile_format import PLAYING
 from tests.desktop.support import Probe, keys_down, wait_until
@@ -85,7 +85,9 @@ def full_disk(part):
         try:
             wait_until(lambda: Cause.DISK_FULL in part.alerts()[before:], 120)
             time.sleep(2)
-            with suppress(psutil.Error, error.DisplayError, ValueError):  # another fault may have ended the game
+            with suppress(
+                psutil.Error, error.DisplayError, GameStopped, ValueError
+            ):  # another fault may have ended the game
                 part.stuck_keys += keys_down(part.display())
         finally:
             filler.unlink()
