@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from bot.cli import flags
+from bot.cli.pages import notify
 from bot.core.errors import UserError
 
 
@@ -18,6 +19,7 @@ def read(
 ) -> None:
     """Print what the profile reads in screenshots."""
     from bot.envs.games import Game
+    from bot.envs.screenshots import why_unreadable
     from bot.vision.images import load_image
 
     options = {key.removeprefix("game."): value for key, value in flags.parse_settings(settings).items()}
@@ -26,8 +28,12 @@ def read(
         raise UserError(f"{game} is simulated, so it has no profile to read screenshots with.")
     frames: list[dict[str, Any]] = []
     for path in _expand(images):
-        frame = profile.fit(load_image(path), str(path))
-        frames.append({"file": str(path), "screen": profile.screen_of(frame), "readers": profile.read(frame)})
+        picture = load_image(path)
+        frame = profile.fit(picture, str(path))
+        screen, readings = profile.screen_of(frame), profile.read(frame)
+        frames.append({"file": str(path), "screen": screen, "readers": readings})
+        if cause := why_unreadable(path, picture, profile, None in readings.values()):
+            notify(f"{path} {cause}")
     if as_json:
         print(json.dumps({"frames": frames}))
         return

@@ -14,6 +14,12 @@ def between_bars(frame: Image, size: tuple[int, int]) -> Rect:
     return Rect((width - inner_width) // 2, (height - inner_height) // 2, inner_width, inner_height)
 
 
+def has_shape(frame: Image, size: tuple[int, int]) -> bool:
+    """Whether the frame is `size` at some scale, apart from rounding."""
+    inner = between_bars(frame, size)
+    return frame.shape[1] - inner.width + frame.shape[0] - inner.height <= 1
+
+
 def picture_in(frame: Image, size: tuple[int, int]) -> Rect:
     """The part that is `between_bars`, if all the rest is black. Otherwise the whole frame."""
     x, y, _, _ = inner = between_bars(frame, size)

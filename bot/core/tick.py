@@ -32,3 +32,4 @@ class Tick:
     score: float | None = None
     screen: str | None = None
     readings: Readings = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()  # the readers whose boxes were partly covered or off the screen

@@ -13,6 +13,7 @@ from bot.core.pixels import Image
 from bot.core.spec import Action, FrameStack, Observation
 from bot.core.tick import Cue, Tick
 from bot.desktop.game_window import GameWindow
+from bot.desktop.geometry import overlap
 from bot.desktop.timer import precise_timer
 from bot.envs.controls import Controls
 from bot.envs.macros import Macros
@@ -108,15 +109,17 @@ class DesktopEnv(GameEnv):
             raise RuntimeError("No episode is in progress: call reset().")
         try:
             self._interrupted = False
-            info = self._send(np.asarray(action).reshape(-1))
-            tick = self._next_step(np.asarray(action).reshape(-1))
+            action = np.asarray(action).reshape(-1)
+            sent, info = self._send(action)
+            tick = self._next_step(action if sent else None)
         except BaseException:
             self.let_go()
             raise
         if tick.ending:
             self._controls.release()
             self._needs_restart = not self._referee.stops_play(self._referee.screen)
-        info |= {"score": tick.score, "action": tick.action, "by_person": tick.by_person, "missed_ticks": self._missed}
+        info |= {"action": action if tick.action is None else tick.action, "by_person": tick.by_person}
+        info |= {"score": tick.score, "missed_ticks": self._missed}
         info |= {"interrupted": self._interrupted, "suspect": self._stalls.suspect}
         info |= {"has_score": SCORE in self.profile.readers, "life_lost": self._referee.life_lost}
         self._missed = 0
@@ -130,12 +133,14 @@ class DesktopEnv(GameEnv):
         with suppress(GameStopped):
             self._controls.release()
 
-    def _send(self, action: Action) -> dict[str, Any]:
+    def _send(self, action: Action) -> tuple[bool, dict[str, Any]]:
+        """Whether the action was sent, and the step's timing."""
         assert self.tick is not None
         if self._await_focus():
-            return {}  # the action answers a frame from before the pause
+            return False, {}  # the action answers a frame from before the pause
         # Even one frame of a menu stops the input, or the agent's own keys could dismiss it unseen.
-        if self.switches.person or self._dry_run or self._referee.stops_play(self.tick.screen):
+        withheld = self.switches.person or self._dry_run or self._referee.stops_play(self.tick.screen)
+        if withheld:
             self._controls.release()
         else:
             self._controls.send(action)
@@ -145,7 +150,7 @@ class DesktopEnv(GameEnv):
         if before is not None:
             timing["gap_ms"] = (now - before) * 1000
         self._controls.finish_taps()
-        return timing
+        return not withheld, timing
 
     def _next_step(self, action: Action | None) -> Tick:
         """Looks until a frame starts an episode or makes a step of one, getting past menus on the way."""
@@ -185,7 +190,8 @@ class DesktopEnv(GameEnv):
             self._await_focus()  # what was typed into another window must not count
         cue: Cue | None = "macro" if in_macro else self._cue
         seconds = self._clock.now()
-        tick = self._referee.observe(self.window.grab(), seconds, seconds * self._clock.speed, cue)
+        frame = self.window.grab()
+        tick = self._referee.observe(frame, seconds, seconds * self._clock.speed, cue, self._hidden_readers())
         if not in_macro:
             self._cue = None
         if self._person:
@@ -197,6 +203,15 @@ class DesktopEnv(GameEnv):
         if stall:
             raise stall
         return tick
+
+    def _hidden_readers(self) -> tuple[str, ...]:
+        parts, readers = self.window.hidden_parts(), self._tables.readers
+        hidden = tuple(name for name in readers if any(overlap(readers[name].rect, part) for part in parts))
+        if newly := [name for name in hidden if self.tick is None or name not in self.tick.hidden]:
+            self.switches.notify(
+                f"Not reading {' and '.join(newly)}: the box is partly under another window, or off the screen."
+            )
+        return hidden
 
     def _settle(self) -> None:
         crop = self._tables.view.crop

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from bot.core.errors import UserError
+from bot.core.letterbox import has_shape, picture_in
 from bot.core.pixels import Image, Rect
 from bot.core.spec import ChoiceHead, GameSpec, Head, PointerHead
 from bot.core.tick import Readings
@@ -72,7 +73,7 @@ class Profile:
     def fit(self, image: Image, name: str) -> Image:
         """A screenshot at the size that the rectangles were drawn at."""
         if self.size:
-            return resize(image, self.size)
+            return resize(picture_in(image, self.size).cut(image), self.size)
         try:
             self.check_fits((image.shape[1], image.shape[0]))
         except UserError as error:
@@ -148,7 +149,7 @@ class Profile:
         pictures = [(file, table.rect) for table in self.tables.readers.values() for file in list(table.samples)[:2]]
         pictures += [(file, playing.rect) for file in playing.images] if playing else []
         for file, place in pictures:
-            image = decode_image(self.files[file], file)
+            image = self._sample(file, file)
             x, y = place[:2] if image.shape[1::-1] == place[2:] else (0, 0)
             part, matcher = rect._replace(x=rect.x - x, y=rect.y - y), self._matchers[name]
             crop = part.cut(image)
@@ -156,8 +157,14 @@ class Profile:
                 return True
         return False
 
+    def _sample(self, name: str, label: str) -> Image:
+        """One of the profile's images. A screenshot from a display that is scaled up comes at the window's size."""
+        image = decode_image(self.files.get(name, b""), label)
+        is_enlarged = self.size and image.shape[1] > self.size[0] and has_shape(image, self.size)
+        return resize(image, self.size) if self.size and is_enlarged else image
+
     def sample_crop(self, name: str, rect: Rect, key: str) -> Image:
-        image = decode_image(self.files.get(name, b""), f"{self.source}: {key}: {name}")
+        image = self._sample(name, f"{self.source}: {key}: {name}")
         size = (image.shape[1], image.shape[0])
         if size == (rect.width, rect.height):
             return image
@@ -165,5 +172,5 @@ class Profile:
             return rect.cut(image)
         raise UserError(
             f"{self.source}: {key}: {name} is {size[0]}x{size[1]}, which is neither the rectangle "
-            f"({rect.width}x{rect.height}) nor a whole window that holds it."
+            f"({rect.width}x{rect.height}) nor a whole window that holds it, without its title bar."
         )

@@ -69,8 +69,12 @@ class Referee:
         rule = self._episode.end_when
         return rule is not None and rule.holds(readings[rule.reader])
 
-    def observe(self, frame: Image, seconds: float, game_seconds: float, cue: Cue | None = None) -> Tick:
-        seen, readings = self._profile.screen_of(frame), self._profile.read(frame)
+    def observe(
+        self, frame: Image, seconds: float, game_seconds: float, cue: Cue | None = None, hidden: tuple[str, ...] = ()
+    ) -> Tick:
+        """The readers in `hidden` give None, since a part of a number can look like a whole one."""
+        seen = self._profile.screen_of(frame)
+        readings = {name: None if name in hidden else value for name, value in self._profile.read(frame).items()}
         self._previous_view, self.view_frame = self.view_frame, self._view(frame)
         if cue == "reset":
             self.in_episode = False
@@ -82,7 +86,8 @@ class Referee:
             reward, self._owed = self._owed, 0.0
         self._last = Tick(
             frame, seconds, game_seconds, role, cue,
-            reward=reward, ending=ending, score=self._values().get(SCORE), screen=seen, readings=readings,
+            reward=reward, ending=ending, score=self._values().get(SCORE),
+            screen=seen, readings=readings, hidden=hidden,
         )  # fmt: skip
         return self._last
 

@@ -93,6 +93,8 @@ class FileWriter:
         fields |= {"number": number, "shape": tick.frame.shape, "dtype": tick.frame.dtype.str}
         if tick.action is not None:
             fields |= {"action": tick.action, "action_dtype": tick.action.dtype.str}
+        if tick.hidden:
+            fields["hidden"] = tick.hidden
         text, frame, now = to_json(fields).encode(), self._encoder.encode(tick.frame), time.time_ns()
         for channel, data in ((_TICKS, text), (_FRAMES, frame)):
             self._mcap.add_message(channel, now, data, now, sequence=self._messages)
@@ -133,6 +135,7 @@ def read_ticks(path: Path) -> Iterator[tuple[Place, Tick]]:
                     np.array(fields["action"], _number_type(fields["action_dtype"])) if "action" in fields else None
                 )
                 plain = {name: fields[name] for name in _PLAIN_FIELDS}
+                plain["hidden"] = tuple(fields.get("hidden", ()))
                 yield Place(take, fields["number"]), Tick(frame=frame, action=action, **plain)
 
 

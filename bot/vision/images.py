@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 from numpy.typing import NDArray
 
 from bot.core.errors import UserError
@@ -16,7 +17,7 @@ MAX_PIXELS = 40_000_000  # an 8K screen has 33 million
 
 
 def load_image(path: Path) -> Image:
-    """A PNG, JPEG or BMP file of any depth. Transparency is ignored, as it is in a captured frame."""
+    """A PNG, JPEG, WebP or BMP file of any depth, upright. Transparency is ignored, as it is in a captured frame."""
     return _open(path, str(path))
 
 
@@ -31,10 +32,11 @@ def _open(file: Path | BytesIO, name: str) -> Image:
         # Pillow, unlike OpenCV, tells the size before it decodes, and prints nothing about a damaged file.
         with (
             warnings.catch_warnings(action="ignore"),
-            PIL.Image.open(file, formats=("PNG", "JPEG", "BMP")) as picture,
+            PIL.Image.open(file, formats=("PNG", "JPEG", "WEBP", "BMP")) as picture,
         ):
             if picture.width * picture.height > MAX_PIXELS:
                 raise too_big
+            PIL.ImageOps.exif_transpose(picture, in_place=True)
             if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip
                 return _convert((np.asarray(picture) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGRA)
             return _convert(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGRA)
@@ -43,7 +45,7 @@ def _open(file: Path | BytesIO, name: str) -> Image:
     except (OSError, SyntaxError, ValueError) as error:
         if isinstance(error, OSError) and error.strerror:
             raise UserError(f"{name} cannot be read: {error.strerror}. Check the image's path.") from error
-        raise UserError(f"{name} is damaged, or is not a PNG, JPEG or BMP image. Save it again as PNG.") from error
+        raise UserError(f"{name} is damaged, or is not PNG, JPEG, WebP or BMP. Save it again as PNG.") from error
 
 
 def encode_png(image: Image) -> bytes:

@@ -3,12 +3,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import PIL.ExifTags
+import PIL.Image
+import PIL.ImageOps
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import bot
+from bot.core.shipped import SHIPPED_PROFILES
+from bot.envs.profile_files import load_profile
 from bot.store.checkpoint import load_checkpoint
-from bot.vision.images import resize, save_image
+from bot.vision.images import resize, save_image, to_rgb
 from tests import command
 from tests.desktop.support import Probe, x_display
 from tests.toy import Toy, draw
@@ -129,6 +134,24 @@ def test_read_scales_screenshots_and_says_null_when_unsure(summary, tmp_path):
         {"file": "a é.png", "screen": "playing", "readers": {"score": 305, "lives": 2}},
         {"file": "b.png", "screen": None, "readers": {"score": None, "lives": None}},
     ]
+
+
+def test_read_takes_screenshots_as_people_save_them_or_names_what_is_wrong(screenbot):
+    profile = load_profile(SHIPPED_PROFILES / "xgalaga" / "game.toml")
+    table, frame = profile.tables.readers["score"], np.zeros((596, 468, 4), np.uint8)
+    table.rect.cut(frame)[:] = profile.sample_crop("samples/score-217552.png", table.rect, "")
+    shot, turned = PIL.Image.fromarray(to_rgb(frame)), PIL.Image.Exif()
+    turned[PIL.ExifTags.Base.Orientation] = 6
+    shot.save("plain.jpg", subsampling="4:2:0")
+    shot.rotate(90, expand=True).save("turned.jpg", exif=turned, quality=100, subsampling="4:4:4")
+    shot.save("exact.webp", lossless=True)
+    shot.convert("L").save("grey.png")
+    PIL.ImageOps.expand(shot, (0, 22, 0, 0), "grey").save("framed.png")
+    PIL.ImageOps.expand(shot, (100, 0), "black").save("between bars.png")
+    causes = {"plain.jpg": "compression", "grey.png": "is grey", "framed.png": "title bar"}
+    for name in ("turned.jpg", "exact.webp", "between bars.png", *causes):
+        _, out, err = screenbot("read", "xgalaga", name)
+        assert "score 2450" in out or ("score null" in out and causes[name] in err)
 
 
 def test_a_persons_function_plays_from_rgb_frames(screenbot, summary, tmp_path):

@@ -1,15 +1,22 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from Xlib.display import Display
 
 from bot.core.errors import UserError
+from bot.desktop.game_window import list_windows
 from bot.envs.games import Game
-from bot.envs.switches import Switches
+from bot.envs.switches import Halted, Switches
+from bot.runtime.recordings.playback import play_back
+from bot.runtime.recordings.stream import open_streams
+from bot.store.recording_format import RecordingHeader
 from tests.desktop.support import Probe, keys_down, needs, wait_until, x_display
+from tests.store.examples import record
 from tests.toy import Toy
 
 HEADS = """
@@ -140,7 +147,46 @@ def test_a_dry_run_sends_nothing(tmp_path, display):
         env.reset()
         for _ in range(3):
             env.step(np.array([2, 1, 3]))
+            assert (env.tick.role, env.tick.action) == ("step", None)  # so a recording holds none
         assert probe.strokes() == []
+
+
+def test_a_score_that_is_partly_off_the_screen_is_null_and_replays_so(tmp_path, display):
+    toy, said, ticks = Toy(tmp_path), [], []
+    with open_toy(toy, headless=False, switches=Switches(notify=said.append, on_tick=ticks.append)) as env:
+
+        def readings():
+            env.step(np.array([0]))
+            return env.tick.readings
+
+        env.reset()
+        wait_until(lambda: readings()["score"])
+        with closing(Display(display)) as connection:
+            [game] = [each for each in list_windows() if each.title == "Toy Game"]
+            connection.create_resource_object("window", game.id).configure(x=-3, y=100)  # every digit still shows
+            connection.sync()
+        wait_until(lambda: readings()["score"] is None)
+        assert [readings() for _ in range(5)] == [{"score": None, "lives": 3}] * 5
+    assert [text for text in said if text.startswith("Not reading")] == [
+        "Not reading score: the box is partly under another window, or off the screen."
+    ]
+    assert env.profile.read(ticks[-1].frame)["score"]
+    header = RecordingHeader("toy", env.game_spec, env.reward_lag, env.profile.files)
+    record(tmp_path / "recording", ticks, header)
+    replayed = [step.tick.readings for step in play_back(*open_streams(tmp_path / "recording"))]
+    assert replayed == [tick.readings for tick in ticks]
+
+
+def test_a_macro_can_hold_a_key(tmp_path, display):
+    (tmp_path / "game.toml").write_text(HEADS + '[episode]\nrestart = [{ key = "r", press_ms = 60000 }]\n')
+    with Probe(tmp_path).open(display), closing(Game(str(tmp_path)).open()) as env, ThreadPoolExecutor() as pool:
+        env.reset()
+        restart = pool.submit(env.reset)
+        wait_until(lambda: keys_down(display) == {"r"})
+        time.sleep(0.5)
+        held, env.switches.stop = keys_down(display), True
+        assert (held, type(restart.exception())) == ({"r"}, Halted)
+        wait_until(lambda: not keys_down(display))
 
 
 def test_settle_waits_for_a_still_picture(tmp_path):

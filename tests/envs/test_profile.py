@@ -3,6 +3,7 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tomlkit
 
@@ -62,6 +63,18 @@ def test_a_profile_saved_on_windows_works(tmp_path, encode):
     toy.path.unlink()
     (toy.folder / "Game.toml").write_bytes(encode(text.replace("\n", "\r\n")))
     assert Game(str(toy.folder)).profile.screen_of(draw(screen="over")) == "over"
+
+
+def test_a_sample_may_be_an_enlarged_screenshot_but_not_one_with_its_title_bar(tmp_path):
+    toy = Toy(tmp_path)
+    for name, scene in {"s1": draw(12345, 3), "s2": draw(67890, 1), "over": draw(screen="over")}.items():
+        save_image(toy.folder / f"{name}.png", scene.repeat(2, axis=0).repeat(2, axis=1))
+    profile = load_profile(toy.path)
+    assert profile.read(draw(9071, 2)) == {"score": 9071, "lives": 2}
+    assert profile.screen_of(draw(screen="over")) == "over"
+    save_image(toy.folder / "s1.png", np.pad(draw(12345, 3), ((20, 0), (0, 0), (0, 0))))
+    with pytest.raises(UserError, match=r"s1.png is 240x220.*title bar"):
+        load_profile(toy.path)
 
 
 def test_a_name_is_looked_up_here_before_among_the_shipped(tmp_path):

@@ -37,6 +37,7 @@ def ticks_of(frames):
         score=st.none() | NUMBER,
         screen=st.none() | st.text(max_size=4),
         readings=st.dictionaries(st.text(max_size=4), st.none() | NUMBER, max_size=2),
+        hidden=st.sampled_from([(), ("score",)]),
     )
     return st.lists(one, min_size=1, max_size=6)
 

@@ -29,6 +29,7 @@ def test_jpeg_keeps_the_channel_order(tmp_path):
         ("P", (51, 51, 51), "a.png"),
         ("RGBA", (51, 51, 51, 0), "a.png"),
         ("RGB", (51, 51, 51), "a.bmp"),
+        ("RGB", (51, 51, 51), "a.webp"),
     ],
 )
 def test_any_depth_loads(tmp_path, mode, color, name):

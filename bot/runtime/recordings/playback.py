@@ -62,7 +62,7 @@ def _judged(stream: RecordedStream, profile: Profile) -> Iterator[Verdict]:
         # Where the clock goes back, another process began recording, and it knew nothing of the frames before.
         if last is None or recorded.seconds < last.seconds or frame.shape != last.frame.shape:
             referee, stalls = Referee(profile, (frame.shape[1], frame.shape[0])), StallWatch(profile.tables)
-        tick = referee.observe(frame, recorded.seconds, recorded.game_seconds, recorded.cue)
+        tick = referee.observe(frame, recorded.seconds, recorded.game_seconds, recorded.cue, recorded.hidden)
         last = tick = replace(
             tick,
             action=recorded.action if tick.role == "step" else None,

@@ -12,7 +12,7 @@ from bot.runtime.recordings.stream import RecordedStream, find_recordings, open_
 from bot.vision.images import load_image
 from bot.vision.videos import read_video
 
-_IMAGES = (".png", ".jpg", ".jpeg", ".bmp")
+_IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".bmp")
 
 
 def open_source(path: Path, game: Game | None, notify: Callable[[str], None]) -> list[RecordedStream]:
@@ -45,7 +45,7 @@ def _image_files(folder: Path) -> list[Path]:
     except OSError as error:
         raise UserError(f"{folder} cannot be read: {error.strerror}.") from error
     if not files:
-        raise UserError(f"{folder} is empty of frames: it holds no recording and no PNG, JPEG or BMP images.")
+        raise UserError(f"{folder} is empty of frames: it holds no recording and no PNG, JPEG, WebP or BMP images.")
     return sorted(files, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(20), path.stem.casefold()), path.name))
 
 

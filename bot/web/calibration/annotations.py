@@ -42,8 +42,7 @@ class Annotations:
         return {name: (table.kind, table.rect) for name, table in readers.items()} | self.unlabelled
 
     def crop_of(self, image: str, rect: Rect) -> Image:
-        picture = decode_image(self.profile.files[image], image)
-        return picture if picture.shape[:2] == (rect.height, rect.width) else rect.cut(picture)
+        return self.profile.sample_crop(image, rect, "samples")
 
     def place_reader(self, name: str, kind: str, rect: Rect, confirmed: bool = False) -> None:
         """Samples are cut anew where that is possible. Otherwise the old box stays until the new one has a label."""

@@ -73,7 +73,7 @@ function otherEndings({ values: { episode = {}, readers = {} } }) {
 function panel(state) {
   const screens = state.values.screens ?? {};
   const picker = h("input", {
-    type: "file", accept: "image/png,image/jpeg,image/bmp", hidden: true,
+    type: "file", accept: "image/png,image/jpeg,image/webp,image/bmp", hidden: true,
     onchange: ({ target }) => openScreenshot(target.files[0]).then(() => (target.value = "")),
   });
   return [
