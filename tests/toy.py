@@ -92,7 +92,10 @@ class Toy:
         self.path.write_text(self.path.read_text().replace(old, new))
 
     def order(self, state):
-        """Show a screen; or be "stingy" and pay nothing; or be "stuck" on game over. A launch undoes them all."""
+        """Show a screen; or be "stingy" and pay nothing; or be "stuck" on game over. A launch undoes them all.
+
+        "fine" takes the whole score away, and is then stingy.
+        """
         (self.folder / "next").write_text(state)
         (self.folder / "next").replace(self.folder / "order")
 
@@ -120,6 +123,8 @@ def main(folder, frames_per_game):
             if (order := folder / "order").exists():
                 state = order.read_text() or None
                 order.unlink()
+            if state == "fine":
+                state, score = "stingy", 0
             for event in pygame.event.get():
                 if event.type in (pygame.KEYDOWN, pygame.KEYUP):
                     print("down" if event.type == pygame.KEYDOWN else "up", pygame.key.name(event.key), file=log)

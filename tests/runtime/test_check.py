@@ -1,5 +1,6 @@
 import json
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,12 +41,52 @@ def test_a_good_profile_passes_with_its_delay_and_baselines(check):
     assert "reacts to move within" in found["input"]["message"]
     assert report["random_scores"]
     assert report["idle_scores"]
+    assert (report["ready"], report["unseen"], report["picture"]) == (True, [], None)
+    assert load_image(Path(report["view"])).any()
 
 
 def test_too_short_a_check_only_warns(check, tmp_path):
     status, found, _ = check(Toy(tmp_path).folder, 1.5)
     assert status == 0
     assert found.get("game over", found["play"])["status"] == "warn"
+
+
+def test_what_was_not_seen_is_listed_and_the_profile_is_not_called_ready(check, tmp_path):
+    toy = Toy(tmp_path, '[[reward]]\nreader = "score"\n[[reward]]\nstep = true\nweight = -0.01\n')
+    toy.edit('[["a"], ["a", "left"], ["a", "right"]]', '[[], ["left"]]')
+    status, found, report = check(toy.folder, 5)
+    assert (status, report["ready"]) == (0, False)
+    assert {"a reward", "the end of a game", "a restart"} <= set(report["unseen"])
+    assert "gave a penalty" in found["reward"]["message"]
+    assert "over, pause" in found["screens"]["message"]
+
+
+def test_a_score_that_rises_with_time_or_is_fined_to_zero_is_no_failure(check, tmp_path, monkeypatch):
+    toy, step = Toy(tmp_path), Trial._step
+    toy.edit("rate = 30", "rate = 5")
+
+    def step_until_fined(trial, play):
+        step(trial, play)
+        if trial.steps == 40:
+            toy.order("fine")
+        trial.env.switches.stop = trial.falls_to_zero > 0
+
+    monkeypatch.setattr(Trial, "_play_idly", lambda trial: None)
+    monkeypatch.setattr(Trial, "_step", step_until_fined)
+    _, found, _ = check(toy.folder, 60)
+    assert "rises with time" in found["reward"]["message"]
+    assert found["game over"]["status"] == "warn"
+    assert "may have been a penalty" in found["game over"]["message"]
+    assert "more time" in found["game over"]["fix"]
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+def test_a_game_that_moves_more_slowly_than_the_agent_passes_with_its_pace(check):
+    needs("nsnake", "xterm")
+    status, found, _ = check("nsnake", 90, "--set", "game.view.rate=15")
+    assert (status, found["input"]["status"]) == (0, "pass")
+    assert "view.rate =" in found["timing"]["fix"]
 
 
 def test_a_logo_before_the_title_is_not_counted_as_a_game(check, tmp_path, monkeypatch):

@@ -184,6 +184,62 @@ def test_typing_ahead_of_a_busy_server_loses_no_edit_and_labels_no_picture_twice
         page.goto("about:blank")
 
 
+def test_leaving_the_picture_by_keyboard_is_not_recorded(page, tmp_path):
+    needs("Xvfb")
+    toy, person = Toy(tmp_path), Person(page)
+    with serve_calibration(Session(toy.path, headless=True)) as url:
+        Client(url).do("open")
+        toy.order("")
+        wait_until(lambda: Client(url).json("state")["seen"]["screen"] == "playing")
+        page.goto(url)
+        person.tab("Controls")
+        person.click("Press the controls")
+        person.sees("Play, using each control")
+        person.press("KeyQ")
+        person.press("Shift+Tab")
+        wait_until(lambda: "left shift" in toy.log("up"))
+        person.click("Done")
+        wait_until(lambda: "q" in load_profile(toy.path).tables.key_names())
+        page.goto("about:blank")
+    assert not {"shift", "tab"} & load_profile(toy.path).tables.key_names()
+
+
+def test_a_bad_edit_leaves_save_and_revert_in_view_beside_line_numbers(page, tmp_path):
+    toy, person = Toy(tmp_path), Person(page)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    with serve_calibration(Session(toy.path, headless=True)) as url:
+        page.goto(url)
+        person.tab("File")
+        page.get_by_label("game.toml").fill("format = 1\n\nrate = = 3")
+        person.click("Save")
+        expect(page.locator("#errors")).to_contain_text("line 3")
+        expect(page.get_by_label("Line numbers")).to_have_text("1 2 3")
+        page.get_by_role("button", name="Save").click(trial=True)  # fails if anything covers it
+        person.click("Revert")
+        expect(page.get_by_label("game.toml")).to_have_value(toy.path.read_text())
+        page.goto("about:blank")
+
+
+def test_a_tall_box_is_legible_and_screens_keep_their_colours(page, tmp_path):
+    toy, person = Toy(tmp_path), Person(page)
+    session = Session(toy.path, headless=True)
+    session.open_screenshot(draw(screen="menu"))
+    session.open_screenshot(draw(5))
+    with serve_calibration(session) as url:
+        client = Client(url)
+        client.do("place-reader", name="ships", kind="count", rect=[160, 0, 24, 160])
+        page.goto(url)
+        person.tab("Score")
+        expect(page.get_by_alt_text("The ships box").first).to_have_css("height", "150px")
+        person.tab("Screens")
+        over = page.get_by_role("group", name="over", exact=True)
+        style = over.get_attribute("style")
+        client.do("place-screen", name="extra", rect=[20, 80, 200, 40], frame=session.history.frames[0].id)
+        expect(page.get_by_role("group", name="extra")).to_be_visible()
+        assert over.get_attribute("style") == style
+        page.goto("about:blank")
+
+
 def test_an_open_window_is_listed_as_text_and_its_controls_are_heard_in_it_alone(page, tmp_path, monkeypatch):
     title, person = "<img src=x onerror=alert()> & Co", Person(page)
     game, other = Probe(tmp_path, title), Probe(tmp_path, "Mail", position=(600, 100))
