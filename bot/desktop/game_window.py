@@ -208,18 +208,22 @@ class GameWindow:
             self._prepare()
             return game
 
-        def play_at(at: float) -> LaunchedGame:
-            game = self._window.game if self._window.game and self.speed == at else launch(at)
+        def run_at(at: float) -> LaunchedGame:
+            return self._window.game if self._window.game and self.speed == at else launch(at)
+
+        def play() -> None:
+            nonlocal has_played
             if start_play:
                 start_play(self)
-            return game
+                has_played = True
 
-        if reason := why_disobeyed(play_at, speed, notify):
+        has_played = False
+        if reason := why_disobeyed(run_at, play, speed, notify):
             notify(reason)
             launch(1.0)
             return
         remember_obedient(target.launch, speed)
-        if start_play:  # or the first episode would begin with idle seconds
+        if has_played:  # or the first episode would begin with idle seconds
             launch(speed)
 
     def _let_go(self) -> None:

@@ -24,16 +24,25 @@ def is_trusted(target: WindowTarget, speed: float) -> bool:
     return speed == 1 or target.trust_speed or (target.launch, speed) in _obedient
 
 
-def why_disobeyed(play_at: Callable[[float], LaunchedGame], speed: float, notify: Callable[[str], None]) -> str | None:
+def why_disobeyed(
+    run_at: Callable[[float], LaunchedGame], start_play: Callable[[], None], speed: float, notify: Callable[[str], None]
+) -> str | None:
     """Measures the game at its own speed and at this one. None means that it obeys.
 
-    `play_at` starts the game anew, because changing a running game's clock would make its time jump.
+    `run_at` starts the game anew, because changing a running game's clock would make its time jump.
+    `start_play` gets past its menus, which is needed only if they wait for input.
     """
-    normal = measure_frame_rate(play_at(1))
+    game = run_at(1)
+    normal = measure_frame_rate(game)
+    if menu_waits := normal.wake_ups < _FEWEST_WAKE_UPS:
+        start_play()
+        normal = measure_frame_rate(game)
     try:
-        game = play_at(speed)
+        game = run_at(speed)
     except UserError:  # it has just started well at its own speed
         return f"The game does not start under --speed {speed:g}, so it runs at 1x."
+    if menu_waits:
+        start_play()
     steady = normal.wake_ups >= _FEWEST_WAKE_UPS
     for _ in range(3 if steady else 0):  # a level may be loading, or the computer busy
         measured = measure_frame_rate(game).relative_to(normal)

@@ -1,6 +1,6 @@
 """A real game window as a Gymnasium environment."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -54,9 +54,16 @@ class DesktopEnv(GameEnv):
         self.switches = switches or Switches()
         self._tables = tables = profile.tables
         self._dry_run = dry_run
+        start_play = None if dry_run else self._start_play
         with ExitStack() as stack:
             self.window = window or stack.enter_context(
-                GameWindow(window_target(profile), headless=headless, speed=speed, notify=self.switches.notify)
+                GameWindow(
+                    window_target(profile),
+                    headless=headless,
+                    speed=speed,
+                    notify=self.switches.notify,
+                    start_play=start_play,
+                )
             )
             stack.enter_context(precise_timer())
             profile.check_fits(self.window.size)
@@ -132,6 +139,11 @@ class DesktopEnv(GameEnv):
     def let_go(self) -> None:
         with suppress(GameStopped):
             self._controls.release()
+
+    def _start_play(self, window: GameWindow) -> None:
+        """Gets past the first menus, so that the game's speed can be measured. Real play reports any stall."""
+        with suppress(GameStopped), closing(DesktopEnv(self.profile, window=window, switches=self.switches)) as env:
+            env.reset()
 
     def _send(self, action: Action) -> tuple[bool, dict[str, Any]]:
         """Whether the action was sent, and the step's timing."""

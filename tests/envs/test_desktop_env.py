@@ -1,7 +1,10 @@
+import os
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -187,6 +190,15 @@ def test_a_macro_can_hold_a_key(tmp_path, display):
         held, env.switches.stop = keys_down(display), True
         assert (held, type(restart.exception())) == ({"r"}, Halted)
         wait_until(lambda: not keys_down(display))
+
+
+def test_the_speed_of_a_game_with_a_still_title_is_measured_during_play(tmp_path):
+    needs("Xvfb", "xjump", "faketime")
+    program = shutil.copy(shutil.which("xjump", path=os.environ["PATH"] + ":/usr/games"), tmp_path)
+    Path(program).chmod(0o755)  # the installed one is setgid
+    with closing(Game("xjump", {"window.launch": [program]}).open(headless=True, speed=3)) as env:
+        assert env.window.speed == 3
+        assert env.reset()[1]["score"] in (None, 0)
 
 
 def test_settle_waits_for_a_still_picture(tmp_path):
