@@ -44,6 +44,9 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.motion._median_polish", _no_corrections),
     ),
     "bounces": Ablation("Bounces off walls", ("Bounce", "Impact"), patch(f"{_OBJECTS}.courses._walls", _no_walls)),
+    "rebounds": Ablation(
+        "Telling a ball's rebound from a near miss", ("Pong", "Impact"), patch(f"{_OBJECTS}.contacts._USUAL_REBOUND", 1)
+    ),
     "acceleration": Ablation(
         "Acceleration of other things",
         ("Explode",),

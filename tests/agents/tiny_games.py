@@ -380,3 +380,34 @@ class Rocks(GameEnv):
         corners = self.ship + self.heading * np.array([7, -5 + 4j, -5 - 4j])
         cv2.polylines(picture, [np.rint([corners.real, corners.imag]).T.astype(np.int32)], True, (110, 110, 250))
         return np.moveaxis(picture, -1, 0).copy()
+
+
+class Rally(GameEnv):
+    """A ball that takes a fixed time to come back off a wall. Only the middle of the bat returns it; a miss costs 1."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 64, 96), 1, (ChoiceHead("move", ("none", "up", "down")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.bat = 32
+        self.serve()
+        return self.draw(), {}
+
+    def serve(self):
+        self.x, self.y, self.speed = 8, int(np.clip(self.bat + self.np_random.integers(-8, 9), 4, 59)), 6
+
+    def step(self, action):
+        self.bat = int(np.clip(self.bat + (0, -2, 2)[action[0]], 14, 50))
+        self.x += self.speed
+        if self.x <= 8 or (self.x == 80 and abs(self.y - self.bat) <= 8):
+            self.speed *= -1
+        if missed := self.x > 92:
+            self.serve()
+        return self.draw(), -float(missed), False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 64, 96), np.uint8)
+        picture[1, self.bat - 13 : self.bat + 13, 83:86] = 220
+        picture[:, self.y - 1 : self.y + 2, self.x - 1 : self.x + 2] = 255
+        return picture

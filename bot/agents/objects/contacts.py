@@ -14,6 +14,7 @@ from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import POSITION, SIZE, VELOCITY
 
 EDGES = 4
+_REBOUND_STEPS, _USUAL_REBOUND = 3, 0.4  # a kind rebounds if, within so many steps, this share of touches turn it back
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
@@ -33,6 +34,7 @@ class Events(NamedTuple):
     touches: Floats
     edges: Floats
     passes: Floats  # an object came within the area that the player can reach
+    rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
 
 
 def find_events(
@@ -46,9 +48,11 @@ def find_events(
     rows, steps = sightings.rows, sightings.steps
     others = sightings.slots != player.slot[steps]
 
-    def onsets(amounts: NDArray) -> Floats:
+    def onsets(amounts: NDArray) -> NDArray:
         # What appears on top of the player, such as its own shot or explosion, has not been run into.
-        rises = (amounts - amounts[sightings.previous]).clip(0) * (sightings.previous >= 0) * others
+        return np.asarray((amounts - amounts[sightings.previous]).clip(0) * (sightings.previous >= 0) * others)
+
+    def by_step(rises: NDArray) -> Floats:
         by_kind = np.bincount(steps * kinds + sightings.kinds, rises, length * kinds)
         return by_kind.reshape(length, kinds).clip(0, 1).astype(np.float32)
 
@@ -59,7 +63,24 @@ def find_events(
     edges = motion.at_edges(np.where(followed[:, None], following, wanted)) * seen[:, None]
     before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
-    return Events(onsets((0.75 - gaps / 3).clip(0, 1)) * seen[:, None], edges, onsets(within * 1.0))
+    touches = onsets((0.75 - gaps / 3).clip(0, 1)) * seen[steps]
+    rebounding, near_misses = _rebounds(sightings, touches, kinds)
+    touches[near_misses] = 0
+    return Events(by_step(touches), edges, by_step(onsets(within * 1.0)), rebounding)
+
+
+def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """Which kinds usually bounce off the player, and the sightings at which one of them seemed to touch but flew on."""
+    rows = later = np.flatnonzero(touches)
+    velocities, kind = sightings.rows[:, VELOCITY], sightings.kinds[rows]
+    turned = np.zeros((len(rows), 2), bool)
+    for _ in range(_REBOUND_STEPS):
+        later = np.where(later >= 0, sightings.next[later], -1)
+        turned |= (later >= 0)[:, None] & (velocities[later] * velocities[rows] < -1.5)
+    weights = np.eye(kinds)[:, kind] * touches[rows]
+    shares = weights @ turned / (weights.sum(1, keepdims=True) + 3)  # on each axis
+    rebounding = shares.max(1) > _USUAL_REBOUND
+    return rebounding, rows[rebounding[kind] & ~turned[np.arange(len(rows)), shares.argmax(1)[kind]]]
 
 
 def fit_contacts(
@@ -71,7 +92,7 @@ def fit_contacts(
     worth hitting.
     """
     count, valued = len(kinds), len(kinds) + EDGES
-    happened = np.column_stack(events) * ~outcomes.dying[:, None]
+    happened = np.column_stack([events.touches, events.edges, events.passes]) * ~outcomes.dying[:, None]
     design = _lagged(history, happened, _nearest_lag(happened[:, :valued], outcomes), count)
     gram = (design.T @ design).astype(np.float64)
 

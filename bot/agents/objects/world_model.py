@@ -117,7 +117,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     ) -> Fit:
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
-        outcomes = judge(history, player.slot >= 0, events.touches)
+        # A ball is lost a fixed time after it was last hit, but not because of that.
+        outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
         used = actions.combination_of(history.actions)
         volley: Volley | None
         if steered:

@@ -13,7 +13,7 @@ from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Rocks, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Rally, Rocks, Tower
 
 
 def random_play(env, steps):
@@ -49,6 +49,12 @@ def test_a_head_is_told_from_segments_that_look_nearly_the_same():
     heads = np.array(env.trail[100:0:-1]) + 2
     assert (np.abs(fit.player.position[-100:] - heads).max(1) < 3).mean() > 0.9
     assert len(fit.model.player.doubles)
+
+
+def test_a_ball_that_grazes_the_bat_was_missed_and_the_hit_before_is_not_blamed():
+    history, fit = random_play(Rally(), 2500)
+    assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
+    assert fit.outcomes.losses.tolist() == (history.rewards < 0).tolist()
 
 
 def test_walls_make_a_maze_and_each_way_gets_its_key():
