@@ -185,7 +185,7 @@ def main():
     parser.add_argument("--part-minutes", type=float, default=40, help="of game time")
     parser.add_argument("--minutes-apart", type=float, default=4, help="game time between faults, on average")
     parser.add_argument("--no-faults", dest="faults", action="store_false")
-    parser.add_argument("--speed", type=float, default=7)
+    parser.add_argument("--speed", type=float, default=10)
     parser.add_argument("--rate", type=float, default=4, help="steps in a second of game time")
     parser.add_argument("--seed", type=int, default=1)
     options, sound = parser.parse_args(), True

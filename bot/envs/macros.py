@@ -86,6 +86,8 @@ class Macros:
     def _wait_for(self, wanted: str, origin: str) -> bool:
         start = self._clock.now()
         while (screen := self._look()) != wanted:
+            if self._await_focus():
+                return False  # another window may have hidden the screen, which is not the macro's fault
             waited = self._clock.now() - start
             if screen == origin and waited >= self._patience / 2:
                 return False  # the input was lost, and the macro is tried again

@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from Xlib.display import Display
 
-from bot.core.errors import UserError
+from bot.core.errors import Cause, UserError
 from bot.desktop.game_window import list_windows
 from bot.envs.games import Game
 from bot.envs.switches import Halted, Switches
@@ -142,6 +142,18 @@ def test_without_the_focus_it_lets_go_waits_and_says_why(tmp_path, display):
         stepping.join(20)
         assert results[0][4]["interrupted"]
         assert not {"left", "space", "mouse_left"} & {key for _, key in letter.strokes()}
+
+
+def test_a_window_that_comes_up_while_a_macro_waits_is_blamed_and_not_the_macro(tmp_path, display):
+    toy = Toy(tmp_path, "[watchdog]\nfocus_seconds = 1\nfrozen_seconds = 60\n")
+    toy.edit("{ click = [120, 100] }, ", '{ key = "x" }, ')
+    with Probe(tmp_path, "Updates").open(display) as other, open_toy(toy, headless=False) as env:
+        with ThreadPoolExecutor() as pool:
+            start = pool.submit(env.reset)
+            wait_until(lambda: "x" in toy.log("up"))
+            toy.order("unknown")
+            other.order("focus")
+        assert start.exception().cause == Cause.FOCUS_LOST
 
 
 def test_a_dry_run_sends_nothing(tmp_path, display):
