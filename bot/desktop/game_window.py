@@ -203,6 +203,8 @@ class GameWindow:
         notify: Callable[[str], None],
         start_play: Callable[["GameWindow"], None] | None,
     ) -> None:
+        has_played = False
+
         def launch(at: float) -> LaunchedGame:
             game = self._window.launch(at)
             self._prepare()
@@ -217,7 +219,6 @@ class GameWindow:
                 start_play(self)
                 has_played = True
 
-        has_played = False
         if reason := why_disobeyed(run_at, play, speed, notify):
             notify(reason)
             launch(1.0)
