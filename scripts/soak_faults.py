@@ -85,9 +85,8 @@ def full_disk(part):
         try:
             wait_until(lambda: Cause.DISK_FULL in part.alerts()[before:], 120)
             time.sleep(2)
-            with suppress(
-                psutil.Error, error.DisplayError, GameStopped, ValueError
-            ):  # another fault may have ended the game
+            # Another fault may have ended the game.
+            with suppress(psutil.Error, error.DisplayError, GameStopped, ValueError):
                 part.stuck_keys += keys_down(part.display())
         finally:
             filler.unlink()

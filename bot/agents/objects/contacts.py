@@ -75,7 +75,7 @@ def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArr
     velocities, kind = sightings.rows[:, VELOCITY], sightings.kinds[rows]
     turned = np.zeros((len(rows), 2), bool)
     for _ in range(_REBOUND_STEPS):
-        later = np.where(later >= 0, sightings.next[later], -1)
+        later = sightings.after(later)
         turned |= (later >= 0)[:, None] & (velocities[later] * velocities[rows] < -1.5)
     weights = np.eye(kinds)[:, kind] * touches[rows]
     shares = weights @ turned / (weights.sum(1, keepdims=True) + 3)  # on each axis

@@ -41,7 +41,7 @@ def _accelerations(sightings: Sightings, kinds: int) -> Floats:
     """The median over a few steps, where most of a kind agree on its sign."""
     later = np.arange(len(sightings.rows))
     for _ in range(_SPAN):
-        later = np.where(later >= 0, sightings.next[later], -1)
+        later = sightings.after(later)
     rows = np.flatnonzero((later >= 0) & (sightings.rows[:, AGE] > 2))
     changes = (sightings.rows[later[rows], VELOCITY] - sightings.rows[rows, VELOCITY]) / _SPAN
     accelerations = np.zeros((kinds, 2), np.float32)

@@ -72,9 +72,8 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
-        if (
-            steering := self.model.steering
-        ):  # a ship cannot stop at will, and its shots say less of its heading at speed
+        if steering := self.model.steering:
+            # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
         totals = totals.reshape(self._moves, -1, len(self._paces)).mean(2)
         # Counting the other plans a little keeps it from leaving everything to the last moment.

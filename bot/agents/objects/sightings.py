@@ -26,6 +26,10 @@ class Sightings:
         self.next, self.previous = np.full(len(tracks), -1), np.full(len(tracks), -1)
         self.next[this[linked]], self.previous[following[linked]] = following[linked], this[linked]
 
+    def after(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The sighting that follows each of these. It is -1 where there is none, and after -1."""
+        return np.where(rows >= 0, self.next[rows], -1)
+
     def onwards(self, rows: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Which sightings are these, or later ones of the same things."""
         found = np.zeros(len(self.rows), bool)

@@ -124,8 +124,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         if steered:
             moves, volley = steered.steering.moves(used), steered.volley
         else:
-            moves = np.zeros(len(motion.late), np.int64)
-            moves = moves if actions.has_pointer else distinct_moves(motion, player, used, rng)
+            all_alike = np.zeros(len(motion.late), np.int64)
+            moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
             volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
