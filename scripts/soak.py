@@ -21,12 +21,13 @@ from statistics import median
 
 from bot.core.errors import Cause
 from bot.envs.games import Game
+from bot.runtime.control.control_files import ControlFiles
 from bot.store.checkpoint import load_checkpoint
 from bot.store.run_folder import RunFolder
 from scripts.soak_faults import GAME_FAULTS, OTHER_FAULTS
 from tests.alerts.fake_pushbullet import FakePushbullet
 from tests.command import Running
-from tests.desktop.support import wait_until
+from tests.desktop.support import keys_down, wait_until
 from tests.small_disk import small_disk
 
 GAMES = ["madbomber", "bugsquish", "nsnake"]
@@ -58,6 +59,16 @@ class Part:
 
     def alerts(self):
         return [push["title"].partition(": ")[2] for push in self._phone.pushes if push["type"] == "note"]
+
+    def look_for_stuck_keys(self):
+        """Pauses play, since only then should every key be up."""
+        controls = ControlFiles(self.folder.path)
+        controls.ask("pause")
+        wait_until(lambda: self.folder.read_status()["state"] == "paused", 120)
+        with suppress(AssertionError):
+            wait_until(lambda: not keys_down(self.display()), 3)
+        self.stuck_keys += keys_down(self.display())
+        controls.ask("resume")
 
     def steps(self):
         assert self.run.process.poll() is None, "the run ended early"
@@ -123,6 +134,7 @@ def run_part(game, number, kept, options):
                 if options.faults:
                     found["incidents"].append(part.suffer(faults))
                     print(game, json.dumps(found["incidents"][-1] | found["sizes"][-1]), flush=True)
+                    part.look_for_stuck_keys()
             found |= finish(part, killed=options.faults and number % 2 == 1)
         shutil.rmtree(kept, ignore_errors=True)
         shutil.copytree(disk, kept)
