@@ -411,3 +411,28 @@ class Rally(GameEnv):
         picture[1, self.bat - 13 : self.bat + 13, 83:86] = 220
         picture[:, self.y - 1 : self.y + 2, self.x - 1 : self.x + 2] = 255
         return picture
+
+
+class Flapper(GameEnv):
+    """A bird that falls unless it flaps. The floor ends the game, and a strip of grass, just above it, is harmless."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 96, 64), 1, (ChoiceHead("wings", ("rest", "glide", "drift", "flap")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.y, self.fall, self.steps = 40.0, 0.0, 0
+        return self.draw(), {}
+
+    def step(self, action):
+        self.fall = -2 if action[0] == 3 else min(self.fall + 1.5, 4)
+        self.y, self.steps = max(self.y + self.fall, 4), self.steps + 1
+        fell = self.y > 90
+        return self.draw(), -float(fell), fell, False, {}
+
+    def draw(self):
+        picture, y = np.zeros((3, 96, 64), np.uint8), int(min(self.y, 91))
+        picture[1, 89:92, np.arange(64) % 32 == -self.steps % 32] = 200
+        picture[1, 89:92] = cv2.dilate(picture[1, 89:92], np.ones((1, 9)))
+        picture[0, y - 3 : y + 3, 20:26] = 250
+        return picture

@@ -10,6 +10,7 @@ from bot.tracking.table import AGE
 
 _LONGEST_DEATH = 90  # steps from a fatal touch to the loss of its life
 _LEAST_EVIDENCE = 7  # a log-likelihood ratio, for touches to be believed to come a fixed time before losses
+_AT_ONCE = 2  # steps: a loss so soon after a touch is not dated back, which would hide a fall off an edge
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 
@@ -66,4 +67,5 @@ def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_],
     scores = np.array([evidence(each) for each in lagged])
     if scores.max() < max(_LEAST_EVIDENCE, 1.2 * evidence(vanished)):
         return vanished
-    return lagged[int(scores.argmax())]
+    lag = int(scores.argmax())
+    return lagged[lag if lag > _AT_ONCE else 0]

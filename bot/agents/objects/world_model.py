@@ -36,6 +36,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
+_NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
 _EARLY = 750  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -134,7 +135,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
-        home = fit_home(player, outcomes, events.touches @ contacts.values[: len(kinds)].clip(0))
+        good = np.where(contacts.values > _NOTABLE * np.abs(contacts.values).max(), contacts.values, 0)
+        home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
         if steered:

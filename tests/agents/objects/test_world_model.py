@@ -13,7 +13,7 @@ from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Gunner, Labyrinth, Rally, Rocks, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
 
 
 def random_play(env, steps):
@@ -55,6 +55,13 @@ def test_a_ball_that_grazes_the_bat_was_missed_and_the_hit_before_is_not_blamed(
     history, fit = random_play(Rally(), 2500)
     assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
     assert np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) == 0
+
+
+def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():
+    history, fit = random_play(Flapper(), 1500)
+    *others, floor = fit.model.contacts.values
+    assert floor < -0.8 and min(others) > -0.4
+    assert np.median(np.flatnonzero(history.terminated) - np.flatnonzero(fit.outcomes.losses)) == 0
 
 
 def test_walls_make_a_maze_and_each_way_gets_its_key():
