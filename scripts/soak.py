@@ -24,7 +24,7 @@ from bot.envs.games import Game
 from bot.runtime.control.control_files import ControlFiles
 from bot.store.checkpoint import load_checkpoint
 from bot.store.run_folder import RunFolder
-from scripts.soak_faults import GAME_FAULTS, OTHER_FAULTS
+from scripts.soak_faults import GAME_FAULTS, OTHER_FAULTS, OWN_HANG
 from tests.alerts.fake_pushbullet import FakePushbullet
 from tests.command import Running
 from tests.desktop.support import keys_down, wait_until
@@ -44,7 +44,7 @@ class Part:
 
     def __init__(self, game, run, phone):
         self.profile, self.run, self.folder = Game(game).profile, run, RunFolder(Path("run"))
-        self.stuck_keys = []
+        self.stuck_keys, self.hangs = [], []
         self._phone = phone
 
     def process(self, name):
@@ -76,7 +76,15 @@ class Part:
 
     def play_until(self, steps):
         while self.steps() < steps:
-            time.sleep(0.5)
+            if self._game_sleeps(0.5) and self._game_sleeps(2.5):
+                self.hangs.append(self.suffer(OWN_HANG))
+
+    def _game_sleeps(self, seconds):
+        """Whether its main thread never woke in that time."""
+        game = self.process("game")
+        wakings = game.num_ctx_switches()
+        time.sleep(seconds)
+        return game.num_ctx_switches() == wakings
 
     def sizes(self):
         processes = [self.run.process, self.process("actor"), self.process("learner")]
@@ -138,6 +146,7 @@ def run_part(game, number, kept, options):
             found |= finish(part, killed=options.faults and number % 2 == 1)
         shutil.rmtree(kept, ignore_errors=True)
         shutil.copytree(disk, kept)
+    found["incidents"] += part.hangs
     found["other alerts"] = len(part.alerts()) - sum(len(each["alerts"]) for each in found["incidents"])
     found["other alerts"] -= found["killed"]
     return found

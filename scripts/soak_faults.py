@@ -4,7 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,3 +119,5 @@ OTHER_FAULTS = {
     "learner killed": Fault(signalled("learner", "kill"), (Cause.LEARNER_DEAD,)),
     "disk full": Fault(full_disk, (Cause.DISK_FULL,)),
 }
+# Nobody causes this one. Under a fast clock, some games now and then fall asleep for good.
+OWN_HANG = {"game hung by itself": Fault(nullcontext, _STOPPED)}
