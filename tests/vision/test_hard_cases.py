@@ -64,3 +64,9 @@ def test_words_that_drift_or_pulse_match_one_example(name):
     matcher = ScreenMatcher([crop for crop, _ in samples])
     assert all(matcher.matches(crop) for crop, _ in frames)
     assert not any(matcher.matches(np.ascontiguousarray(crop[::-1, ::-1])) for crop, _ in frames)
+
+
+def test_flat_words_that_fill_much_of_their_rectangle_match_over_other_scenery():
+    samples, frames = case("alienblaster-game-over")
+    matcher = ScreenMatcher([crop for crop, _ in samples])
+    assert [matcher.matches(crop) for crop, _ in frames] == [label for _, label in frames]

@@ -19,6 +19,14 @@ def test_tells_look_alikes_apart(settings):
         assert not matcher.matches(other)
 
 
+def test_a_framed_panel_is_not_taken_for_its_words():
+    def panel(text):
+        return np.pad(banner(text, size=14, back=(0, 0, 90)), ((3, 3), (3, 3), (0, 0)), constant_values=200)
+
+    matcher = ScreenMatcher([panel("Game Over")])
+    assert [matcher.matches(panel(text)) for text in ("Game Over", "Pause", "")] == [True, False, False]
+
+
 def test_small_text_is_not_plain_black():
     screen = np.pad(banner("ok", size=12, back=(0, 0, 0)), ((18, 18), (228, 228), (0, 0)))
     matcher = ScreenMatcher([screen])
