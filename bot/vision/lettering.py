@@ -31,8 +31,7 @@ class Lettering:
         nearest = np.argmin([distance(example, color) for color in colors], axis=0)
         parts = figure_parts(nearest, len(colors), np.ones((height, width), bool))
         figure = np.logical_or.reduce(parts) if parts else np.zeros((height, width), bool)
-        strokes = (figure[:, 1:] & ~figure[:, :-1]).sum(axis=1)[figure.any(axis=1)]
-        self.is_usable = bool(len(strokes) >= 5 and strokes.mean() >= _MIN_STROKES)
+        self.is_usable = is_writing(figure, _MIN_STROKES)
         if not self.is_usable:
             return
         contrast = np.append(example[figure][:, :3].mean(axis=0) - colors[0], 0)
@@ -98,6 +97,12 @@ class Lettering:
             if (np.abs(shown[group] - gain * expected[group]).max(axis=1) <= tolerance).mean() < 0.75:
                 return False
         return True
+
+
+def is_writing(ink: np.ndarray, least_strokes: float) -> bool:
+    """Whether the ink is several rows high, with so many strokes in an average row."""
+    strokes = (ink[:, 1:] & ~ink[:, :-1]).sum(axis=1)[ink.any(axis=1)]
+    return bool(len(strokes) >= 5 and strokes.mean() >= least_strokes)
 
 
 def figure_parts(nearest: np.ndarray, colors: int, steady: np.ndarray) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bot.core.pixels import Image
 from bot.vision.ink import grow
-from bot.vision.lettering import spread_places
+from bot.vision.lettering import is_writing, spread_places
 
 _INK, _PAPER = 100, 50  # the least and the greatest distance from the example's usual colour
 _SAME, _UNLIKE = 20, 60  # in any channel
@@ -21,7 +21,7 @@ class Overlay:
         distances = np.abs(colors - np.median(colors, axis=(0, 1))).max(axis=2)
         ink = distances > _INK
         gaps = grow(ink, 2) & (distances < _PAPER)
-        self.is_usable = _is_writing(ink) and bool(gaps.sum() > ink.sum())
+        self.is_usable = is_writing(ink, _MIN_STROKES) and bool(gaps.sum() > ink.sum())
         core = distances >= 0.93 * np.quantile(distances[ink], 0.7) if ink.any() else ink  # edges take on the scenery
         if not self.is_usable and (flat := _flat_strokes(colors)):
             (core, gaps), self.is_usable = flat, True
@@ -35,11 +35,6 @@ class Overlay:
         return bool(unlike.mean() >= _AGREEMENT)
 
 
-def _is_writing(ink: np.ndarray) -> bool:
-    strokes = (ink[:, 1:] & ~ink[:, :-1]).sum(axis=1)[ink.any(axis=1)]
-    return bool(len(strokes) >= 5 and strokes.mean() >= _MIN_STROKES)
-
-
 def _flat_strokes(colors: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The strokes and the gaps between them, if the commonest colour is the words' own. Busy scenery makes it so."""
     packed = colors @ np.array([1 << 16, 1 << 8, 1])
@@ -48,4 +43,4 @@ def _flat_strokes(colors: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     border = np.concatenate([flat[0], flat[-1], flat[:, 0], flat[:, -1]])
     gaps = grow(flat, 3) & ~grow(flat, 1)
     is_figure = _FLAT_SHARES[0] < flat.mean() < _FLAT_SHARES[1] and border.mean() < _MOST_ON_BORDER
-    return (flat, gaps) if is_figure and _is_writing(flat) and _is_writing(gaps) else None
+    return (flat, gaps) if is_figure and is_writing(flat, _MIN_STROKES) and is_writing(gaps, _MIN_STROKES) else None
