@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from mcap.exceptions import McapError
-from mcap.records import Attachment, Header, McapRecord, Message, Metadata, Statistics
+from mcap.records import Attachment, Footer, Header, McapRecord, Message, Metadata, Statistics
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, IndexType, Writer
 from zstandard import ZstdError
@@ -118,9 +118,11 @@ def read_header(path: Path) -> RecordingHeader | None:
 def read_ticks(path: Path) -> Iterator[tuple[Place, Tick]]:
     with _records(path) as records:
         _, take = _read_start(path, records)
-        decoder, fields, messages = FrameDecoder(), None, 0
+        decoder, fields, messages, written = FrameDecoder(), None, 0, None
         for record in records:
-            if isinstance(record, Statistics) and record.message_count != messages:
+            if isinstance(record, Statistics):
+                written = record.message_count
+            if isinstance(record, Footer) and written != messages:  # a wrong length can skip the count too
                 raise ValueError("a chunk is missing")
             if not isinstance(record, Message):
                 continue

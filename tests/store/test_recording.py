@@ -1,3 +1,4 @@
+import itertools
 import random
 import shutil
 import tracemalloc
@@ -111,6 +112,18 @@ def test_a_flipped_bit_is_reported_or_harmless(file):
         try:
             assert count_true_ticks(file) == 3
             assert Recording(file).header == HEADER
+        except UserError as error:
+            assert str(file) in str(error)
+
+
+def test_a_length_that_swallows_later_records_is_reported_or_harmless(file):
+    data, starts = file.read_bytes(), [8]
+    while starts[-1] < len(data) - 8:  # a record is a type byte, an 8-byte length, and its content
+        starts.append(starts[-1] + 9 + int.from_bytes(data[starts[-1] + 1 : starts[-1] + 9], "little"))
+    for start, end in itertools.combinations(starts, 2):
+        file.write_bytes(data[: start + 1] + (end - start - 9).to_bytes(8, "little") + data[start + 9 :])
+        try:
+            assert count_true_ticks(file) == 3
         except UserError as error:
             assert str(file) in str(error)
 
