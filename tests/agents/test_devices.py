@@ -6,6 +6,7 @@ import torch
 
 from bot.agents import device_trial
 from bot.agents.algorithms import make_algorithm
+from bot.agents.device import accelerators
 from bot.agents.settings.resolve import resolve_settings
 from bot.cli.doctor import _try_torch
 from tests.agents.stand_in_device import stand_in_device
@@ -18,6 +19,12 @@ SMALL = {"rollout_steps": 16, "epochs": 1, "batch_size": 16}
 def stand_in():
     with stand_in_device() as name:
         yield name
+
+
+@pytest.fixture(params=["stand-in", *accelerators()[:1]])
+def device(request):
+    """The stand-in, and a real GPU where there is one."""
+    return request.getfixturevalue("stand_in") if request.param == "stand-in" else request.param
 
 
 def test_the_stand_in_keeps_a_gpus_rules(stand_in):
@@ -36,10 +43,10 @@ def settings_for(env, algo):
     ("game", "algo"),
     [(Spot, "ppo"), (Spot, "a2c"), (Spot, "dqn"), (Spot, "clone"), (Chase, "ppo"), (Dial, "ppo"), (TwoKeys, "dqn")],
 )
-def test_an_update_changes_the_weights_and_resumes_on_the_device(stand_in, game, algo):
+def test_an_update_changes_the_weights_and_resumes_on_the_device(device, game, algo):
     env = game()
     spec, settings = env.game_spec, settings_for(env, algo)
-    algorithm, resumed = (make_algorithm(spec, settings, seed=0, device=stand_in) for _ in range(2))
+    algorithm, resumed = (make_algorithm(spec, settings, seed=0, device=device) for _ in range(2))
     before = algorithm.weights().arrays
     for each in (algorithm, resumed):
         each.add(device_trial._noise(spec, np.random.default_rng(0), 0, algo == "clone"))

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WINDOW = 4000  # the latest steps of each that are compared
-_FIRST_TRIAL, _LATER_TRIALS = 4000, 2000  # steps that the look-ahead gets, whatever its record
-_CLEAR_LEAD = 0.3  # of all that the network wins and loses; the lead must also pass one standard error
+_FIRST_TRIAL, _TURN = 4000, 2000  # steps that the look-ahead gets, whatever its record
+_CLEAR_LEAD = 0.3  # of all that the other wins and loses; the lead must also pass one standard error
 _SAFER = 1.15  # times as much earned for each loss, beyond one standard error, which is a clear lead too
-_FEWEST_LOSSES = 1.5  # of the network's, for its rate of them to be believed
+_FEWEST_LOSSES = 1.5  # of the other's, for its rate of them to be believed
 
 
 class Performance(NamedTuple):
@@ -30,13 +30,22 @@ class Performance(NamedTuple):
     def losses(self) -> float:
         return self.steps * (self.magnitude - self.mean) / 2
 
+    def beats(self, other: "Performance") -> bool:
+        """Whether it earns clearly more, for each step or for each life."""
+        error = (max(self.variance, other.variance) * (1 / (1 + self.steps) + 1 / (1 + other.steps))) ** 0.5
+        quicker = self.mean - other.mean > max(error, _CLEAR_LEAD * other.magnitude)
+        # A game's final score is what its lives earn, however long they take.
+        lead = _SAFER * math.exp(math.sqrt(1 / (self.losses + 1) + 1 / (other.losses + 1)))
+        safer = other.losses > _FEWEST_LOSSES and self.gains * other.losses > lead * (self.losses + 1) * other.gains
+        return quicker or safer
+
 
 @dataclass
 class Arbiter:
     """The rule that picks the look-ahead or the network to play.
 
-    The look-ahead must be clearly ahead, because the network is still improving when the two are level. A look-ahead
-    that has lost its place gets another trial each time the play so far has doubled.
+    One that is clearly ahead plays. While they are level they take turns, because either may still be improving.
+    A look-ahead that is clearly behind gets another trial each time the play so far has doubled.
     """
 
     look_ahead: Performance = field(default_factory=Performance)
@@ -47,8 +56,10 @@ class Arbiter:
     def count(self, planned_steps: int, experience: int) -> None:
         if planned_steps:
             self.trial_left, self.last_planned = max(0, self.trial_left - planned_steps), experience
-        elif self.last_planned and experience > 2 * self.last_planned:
-            self.trial_left = max(self.trial_left, _LATER_TRIALS)
+        elif self.last_planned:
+            wait = self.last_planned if self.network.beats(self.look_ahead) else _TURN
+            if experience > self.last_planned + wait:
+                self.trial_left = max(self.trial_left, _TURN)
 
     def judge(self, planned: NDArray[np.float32], unplanned: NDArray[np.float32]) -> None:
         """Takes what each one's remembered steps were worth. A record outlasts the memory of its steps."""
@@ -61,13 +72,7 @@ class Arbiter:
 
     @property
     def look_ahead_leads(self) -> bool:
-        ours, theirs = self.look_ahead, self.network
-        error = (max(ours.variance, theirs.variance) * (1 / (1 + ours.steps) + 1 / (1 + theirs.steps))) ** 0.5
-        quicker = ours.mean - theirs.mean > max(error, _CLEAR_LEAD * theirs.magnitude)
-        # A game's final score is what its lives earn, however long they take.
-        lead = _SAFER * math.exp(math.sqrt(1 / (ours.losses + 1) + 1 / (theirs.losses + 1)))
-        safer = theirs.losses > _FEWEST_LOSSES and ours.gains * theirs.losses > lead * (ours.losses + 1) * theirs.gains
-        return quicker or safer
+        return self.look_ahead.beats(self.network)
 
 
 def _updated(record: Performance, worth: NDArray[np.float32]) -> Performance:

@@ -11,10 +11,12 @@ from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.outcomes import Outcomes
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import POSITION, SIZE, VELOCITY
+from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, squared_distances
 
 EDGES = 4
-_REBOUND_STEPS, _USUAL_REBOUND = 3, 0.4  # a kind rebounds if, within so many steps, this share of touches turn it back
+# A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
+_REBOUND_STEPS, _USUAL_REBOUND = 3, 0.3
+_FEW_BALLS = 2.5  # in a picture. The tracker mixes up the things of a crowd, which looks like a rebound too
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
@@ -34,7 +36,13 @@ class Events(NamedTuple):
     touches: Floats
     edges: Floats
     passes: Floats  # an object came within the area that the player can reach
+    misses: Floats  # something that can be caught flew in, and was not
     rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
+
+    @property
+    def contacts(self) -> Floats:
+        """What may hurt. A ball is lost a fixed time after it was last hit, but not because of that."""
+        return np.column_stack([self.touches * ~self.rebounding, self.edges])
 
 
 def find_events(
@@ -49,7 +57,6 @@ def find_events(
     others = sightings.slots != player.slot[steps]
 
     def onsets(amounts: NDArray) -> NDArray:
-        # What appears on top of the player, such as its own shot or explosion, has not been run into.
         return np.asarray((amounts - amounts[sightings.previous]).clip(0) * (sightings.previous >= 0) * others)
 
     def by_step(rises: NDArray) -> Floats:
@@ -63,35 +70,52 @@ def find_events(
     edges = motion.at_edges(np.where(followed[:, None], following, wanted)) * seen[:, None]
     before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
-    touches = onsets((0.75 - gaps / 3).clip(0, 1)) * seen[steps]
-    rebounding, near_misses = _rebounds(sightings, touches, kinds)
-    touches[near_misses] = 0
-    return Events(by_step(touches), edges, by_step(onsets(within * 1.0)), rebounding)
+    overlaps = (0.75 - gaps / 3).clip(0, 1)
+    touches = onsets(overlaps) * seen[steps]
+    # What appears on top of the player, such as its own shot or explosion, has not been run into.
+    emitted = np.flatnonzero((sightings.previous < 0) & (overlaps > 0) & others)
+    while len(emitted):
+        touches[emitted], emitted = 0, sightings.next[emitted]
+        emitted = emitted[(emitted >= 0) & (overlaps[emitted] > 0)]
+    rebounding, touches = _rebounds(sightings, touches, kinds)
+    touched, passes = by_step(touches), by_step(onsets(within * 1.0))
+    hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
+    arrivals = by_step(onsets(within * 1.0) * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
+    catchable = (arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0)
+    return Events(touched, edges, passes, arrivals * (1 - hit).clip(0) * seen[:, None] * catchable, rebounding)
 
 
-def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
-    """Which kinds usually bounce off the player, and the sightings at which one of them seemed to touch but flew on."""
-    rows = later = np.flatnonzero(touches)
-    velocities, kind = sightings.rows[:, VELOCITY], sightings.kinds[rows]
-    turned = np.zeros((len(rows), 2), bool)
+def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray]:
+    """Which kinds usually bounce off the player, and the `touches` again. Such a kind either bounced or was missed."""
+    velocities, later = sightings.rows[:, VELOCITY], np.arange(len(touches))
+    turned = np.zeros((len(touches), 2), bool)
     for _ in range(_REBOUND_STEPS):
         later = sightings.after(later)
-        turned |= (later >= 0)[:, None] & (velocities[later] * velocities[rows] < -1.5)
-    weights = np.eye(kinds)[:, kind] * touches[rows]
-    shares = weights @ turned / (weights.sum(1, keepdims=True) + 3)  # on each axis
-    rebounding = shares.max(1) > _USUAL_REBOUND
-    return rebounding, rows[rebounding[kind] & ~turned[np.arange(len(rows)), shares.argmax(1)[kind]]]
+        same = (later >= 0) & (sightings.kinds[later] == sightings.kinds)
+        turned |= same[:, None] & (velocities[later] * velocities < -1.5)
+
+    def shares(weights: NDArray) -> NDArray:
+        turns = np.column_stack([np.bincount(sightings.kinds, weights * each, kinds) for each in turned.T])
+        return turns / (np.bincount(sightings.kinds, weights, kinds)[:, None] + 3)
+
+    excess = shares(touches * (sightings.rows[:, AGE] > 3)) - shares((touches == 0) & (np.abs(velocities).max(1) > 1))  # on each axis
+    rebounding = (excess.max(1) > _USUAL_REBOUND) & (sightings.copies(kinds) < _FEW_BALLS)
+    bounced = turned[np.arange(len(touches)), excess.argmax(1)[sightings.kinds]] & (touches > 0)
+    bounced &= ~bounced[sightings.previous]  # a touch may take two steps
+    return rebounding, np.where(rebounding[sightings.kinds], bounced, touches)
 
 
 def fit_contacts(
-    history: History, events: Events, kinds: Floats, sightings: Sightings, outcomes: Outcomes
+    history: History, events: Events, kinds: Floats, sightings: Sightings, outcomes: Outcomes, by_shots: Floats | int
 ) -> ContactValues:
     """Bayesian regression of gains and losses on the events before them.
 
     Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
-    worth hitting.
+    worth hitting. `by_shots` is the part of the gains that is explained already.
     """
     count, valued = len(kinds), len(kinds) + EDGES
+    typical_gain = np.median(np.abs(outcomes.gains[outcomes.gains != 0])) if outcomes.gains.any() else 0
+    outcomes = outcomes._replace(gains=outcomes.gains - by_shots)
     happened = np.column_stack([events.touches, events.edges, events.passes]) * ~outcomes.dying[:, None]
     design = _lagged(history, happened, _nearest_lag(happened[:, :valued], outcomes), count)
     gram = (design.T @ design).astype(np.float64)
@@ -99,11 +123,9 @@ def fit_contacts(
     shared, alike = np.eye(happened.shape[1]), likeness(kinds)
     shared[:count, :count], shared[-count:, -count:] = alike, alike
     precision = np.kron(np.diag([1 / spread**2 for *_, spread in _LAGS]), np.linalg.inv(shared))
-    values, evidence = np.zeros((2, valued))
-    for target in (outcomes.gains, -1.0 * outcomes.losses):
-        if not (scale := np.abs(target).max() and np.median(np.abs(target[target != 0]))):
-            continue
-        target = (target / scale).astype(np.float32)
+    values, evidence = _loss_values(events, kinds, outcomes)
+    if typical_gain:
+        target = (outcomes.gains / typical_gain).astype(np.float32)
         noise = target.var() + 0.002
         covariance = np.linalg.inv(gram / noise + precision)
         effects = (covariance @ (design.T @ target) / noise).reshape(len(_LAGS), -1)[:, :valued]
@@ -111,13 +133,29 @@ def fit_contacts(
         # What may well be chance counts for little, and a late effect for less still.
         belief = np.vstack([sureness[:1] ** 3 / (sureness[:1] ** 3 + 6), sureness[1:] ** 4 / (sureness[1:] ** 4 + 40)])
         belief[1:, count:] = 0  # an edge acts at once, if at all
-        values += scale * (effects * belief).sum(0)
+        values += typical_gain * (effects * belief).sum(0)
         evidence = np.maximum(evidence, sureness.max(0))
     tried = happened[:, :valued].sum(0)
     tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
     tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM
     tried[count:] += len(happened) / _BOREDOM / 4
     return ContactValues(*(each.astype(np.float32) for each in (values, 1 / (1 + tried), evidence)))
+
+
+def _loss_values(events: Events, kinds: Floats, outcomes: Outcomes) -> tuple[NDArray, NDArray]:
+    """The losses that a touch saves, less those that it causes, and the evidence for that."""
+    count, blamed = len(kinds), outcomes.blame.shares.sum(0)
+    happened = ~outcomes.dying @ np.column_stack([events.contacts, events.misses])
+    expected = happened * outcomes.losses.mean()
+    # A kind that has seldom been met is taken to be like those that look like it.
+    alike = np.zeros((len(blamed), len(blamed)))
+    alike[:count, :count] = np.exp(-squared_distances(kinds, kinds)) - np.eye(count)
+    blamed_for_sure = blamed**2 / (blamed + 0.5)
+    usual = alike @ blamed_for_sure / (alike @ happened + 1)
+    deadliness = ((blamed_for_sure + usual) / (happened + 1)).clip(0, 1)
+    values, evidence = -deadliness[:-count], (blamed / np.sqrt(expected + 1))[:-count]
+    values[:count] += deadliness[-count:]
+    return values, evidence
 
 
 def _lagged(history: History, events: Floats, nearest: NDArray, kinds: int) -> Floats:

@@ -8,6 +8,7 @@ from bot.agents.objects.contacts import EDGES
 from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
+from bot.agents.objects.places import hazard_bands
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
@@ -17,13 +18,16 @@ _DISCOUNT = 0.93
 _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
-_CURIOSITY = 0.3
+_CURIOSITY, _SATISFYING = 0.3, 0.06  # the bonus for the untried, until something is known to be worth this much
+_OPTIMISM = 0.5  # standard errors
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
+_STANDING_BACK = 1.5  # of the best hit: what it costs to be right across the area, the way that the shots go
+_HAZARD = 1
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
-_DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
+_DEADLY = 0.5  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
@@ -34,11 +38,19 @@ class LookAhead:
 
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions = model, actions
-        self.values = model.contacts.values + curious * _CURIOSITY * model.contacts.doubts
+        shots = model.shots
+        best = max(model.contacts.values.max(), shots.values.max() if shots else 0)
+        curiosity = curious * _CURIOSITY * (1 if model.maze else np.clip(1 - best / _SATISFYING, 0, 1))
+        self.values = model.contacts.values + curiosity * model.contacts.doubts
+        if model.offsets:  # they explain the gains better than touches do
+            self.values[: len(model.kinds)] = np.minimum(self.values[: len(model.kinds)], 0) * ~model.offsets.kinds
+            self._offset_values = model.offsets.values + curious * _OPTIMISM * model.offsets.doubts
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
-        shots = model.shots
-        self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
+        self.hit_values = shots.values + curiosity * shots.doubts if shots else np.zeros(len(model.kinds))
+        # Hits pay best from close by, which makes it seem good to touch the target.
+        targets = np.flatnonzero(self.hit_values > 0.15 * self.hit_values.max())
+        self.values[targets] = np.minimum(self.values[targets], 0)
         self.scale = float(max(np.abs(self.values).max(), self.hit_values.max(), _LEAST_SCALE))
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
@@ -72,6 +84,9 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
+        bands = hazard_bands(path, picture_size(objects))
+        totals -= _HAZARD * discounts @ (self.model.hazards[0, bands[..., 0]] * self.model.hazards[1, bands[..., 1]])
+        totals += self._standing_back(path) + self._stances(rows, kinds, path, discounts)
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
@@ -142,6 +157,22 @@ class LookAhead:
             return 0.0
         distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
         return np.asarray(-_HOMING * weight * self.scale * distances)
+
+    def _stances(self, rows: Objects, kinds: NDArray[np.int64], path: Floats, discounts: Floats) -> Floats | float:
+        """What each plan earns by its offsets. The other party reacts, so its course is not worth predicting."""
+        if (offsets := self.model.offsets) is None:
+            return 0.0
+        places = rows[offsets.kinds[kinds], POSITION][:_MOST_TARGETS]
+        return np.asarray(discounts**3 @ self._offset_values[offsets.cells(places[:, None, None] - path)].sum(0) * 3)
+
+    def _standing_back(self, path: Floats) -> Floats | float:
+        """Danger comes from where the shots go, and there is more time to dodge it further back."""
+        shots, motion = self.model.shots, self.model.motion
+        if shots is None or shots.turns or self.model.steering:
+            return 0.0
+        forward = shots.velocity / np.abs(shots.velocity).max()
+        forward = forward * (np.abs(forward) > 0.9) / (motion.high - motion.low + 1).max()
+        return np.asarray(-_STANDING_BACK * self.hit_values.max() * (path.mean(0) @ forward))
 
     def _aim(
         self,

@@ -22,8 +22,9 @@ from bot.agents.objects.motion import (
     pointer_motion,
     wanted_positions,
 )
+from bot.agents.objects.offsets import OffsetValues, fit_offsets
 from bot.agents.objects.outcomes import Outcomes, judge
-from bot.agents.objects.places import fit_home, fit_progress
+from bot.agents.objects.places import HAZARD_BANDS, fit_hazards, fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots
 from bot.agents.objects.sightings import Sightings
@@ -37,6 +38,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
+_FLYING = 0.25  # of the sightings of a kind: if so many were followed as shots, the rest are shots too
 _EARLY = 750  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -47,6 +49,7 @@ _PARTS: dict[str, Any] = {
     "solids": Solids,
     "maze": Maze,
     "steering": Steering,
+    "offsets": OffsetValues,
 }
 
 
@@ -66,10 +69,12 @@ class WorldModel(NamedTuple):
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
     maze: Maze | None = None
     steering: Steering | None = None
+    offsets: OffsetValues | None = None
+    hazards: Floats = np.zeros((2, HAZARD_BANDS), np.float32)
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
-        arrays["key_values"] = self.key_values
+        arrays |= {"key_values": self.key_values, "hazards": self.hazards}
         for name in _PARTS:
             if (part := getattr(self, name)) is not None:
                 arrays |= {f"{name}.{key}": value for key, value in part._asdict().items()}
@@ -81,7 +86,7 @@ class WorldModel(NamedTuple):
         for name, part in _PARTS.items():
             stored = {key: arrays[f"{name}.{key}"] for key in part._fields if f"{name}.{key}" in arrays}
             parts[name] = part(**stored) if stored else None
-        parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
+        parts |= {name: arrays[name] for name in ("key_values", "hazards") if name in arrays}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )
@@ -118,8 +123,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     ) -> Fit:
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
-        # A ball is lost a fixed time after it was last hit, but not because of that.
-        outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
+        outcomes = judge(history, player.slot >= 0, events.contacts, events.misses)
         used = actions.combination_of(history.actions)
         volley: Volley | None
         if steered:
@@ -128,10 +132,15 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             all_alike = np.zeros(len(motion.late), np.int64)
             moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
             volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
+        if volley and events.rebounding[sightings.kinds[volley.flying]].mean() > 0.5:
+            # A ball that was hit leaves the player too.
+            volley = None if events.touches[:, events.rebounding].sum() > len(volley.fired) / 2 else volley
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
-        events.touches[:, np.bincount(sightings.kinds, flying - 0.5, len(kinds)) > 0] = 0
-        contacts = fit_contacts(history, events, kinds, sightings, outcomes._replace(gains=outcomes.gains - by_shots))
+        own_shots = np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0
+        events.touches[:, own_shots] = 0
+        contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots)
+        contacts.values[: len(kinds)] *= ~own_shots
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -139,9 +148,12 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
+        model = model._replace(hazards=fit_hazards(player, outcomes, len(kinds), picture_size(history.objects[-1])))
         if steered:
             return Fit(model._replace(steering=steered.steering), player, outcomes)
         maze = fit_maze(history, player, actions, last.maze if last else None)
+        if appearance and not shots and not maze and not actions.has_pointer:
+            model = model._replace(offsets=fit_offsets(sightings, kinds, player, outcomes, events.touches))
         return Fit(model._replace(maze=maze), player, outcomes)
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):

@@ -173,12 +173,14 @@ def test_hundreds_of_objects_stop_neither_play_nor_learning():
 
 
 @pytest.mark.parametrize(("lead", "keeps_its_place"), [(0, False), (-0.05, False), (0.1, True)])
-def test_after_its_trial_the_look_ahead_plays_only_if_it_is_clearly_ahead(lead, keeps_its_place):
+def test_after_its_trial_the_look_ahead_plays_only_if_it_is_clearly_ahead_or_has_a_turn(lead, keeps_its_place):
     arbiter, rng = Arbiter(), np.random.default_rng(0)
     arbiter.judge(*((rng.random(4000) < 0.1 + each).astype(np.float32) for each in (lead, 0)))
     assert arbiter.prefers_look_ahead
     arbiter.count(4000, 8000)
     assert arbiter.prefers_look_ahead == keeps_its_place
+    arbiter.count(0, 10_100)
+    assert arbiter.prefers_look_ahead == (lead >= 0)  # two that are level take turns
     arbiter.count(0, 17_000)
     assert arbiter.prefers_look_ahead  # another trial, now that the play so far has doubled
 
