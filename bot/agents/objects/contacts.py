@@ -98,7 +98,9 @@ def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArr
         turns = np.column_stack([np.bincount(sightings.kinds, weights * each, kinds) for each in turned.T])
         return turns / (np.bincount(sightings.kinds, weights, kinds)[:, None] + 3)
 
-    excess = shares(touches * (sightings.rows[:, AGE] > 3)) - shares((touches == 0) & (np.abs(velocities).max(1) > 1))  # on each axis
+    excess = shares(touches * (sightings.rows[:, AGE] > 3)) - shares(
+        (touches == 0) & (np.abs(velocities).max(1) > 1)
+    )  # on each axis
     rebounding = (excess.max(1) > _USUAL_REBOUND) & (sightings.copies(kinds) < _FEW_BALLS)
     bounced = turned[np.arange(len(touches)), excess.argmax(1)[sightings.kinds]] & (touches > 0)
     bounced &= ~bounced[sightings.previous]  # a touch may take two steps

@@ -40,14 +40,17 @@ class LookAhead:
         self.model, self._actions = model, actions
         shots = model.shots
         best = max(model.contacts.values.max(), shots.values.max() if shots else 0)
-        curiosity = curious * _CURIOSITY * (1 if model.maze else np.clip(1 - best / _SATISFYING, 0, 1))
-        self.values = model.contacts.values + curiosity * model.contacts.doubts
-        if model.offsets:  # they explain the gains better than touches do
-            self.values[: len(model.kinds)] = np.minimum(self.values[: len(model.kinds)], 0) * ~model.offsets.kinds
+        # Touching the unknown is a risk, worth taking only until something pays. A route avoids it anyway.
+        hunger = 1 if model.maze else np.clip(1 - best / _SATISFYING, 0, 1)
+        curiosity = curious * _CURIOSITY * np.append(np.full(len(model.kinds), hunger), np.ones(EDGES))
+        self.values = (model.contacts.values + curiosity * model.contacts.doubts).astype(np.float32)
+        if model.offsets:  # they stand in for the touches that seem to pay
+            self.values = np.minimum(self.values, 0) * ~np.append(model.offsets.kinds, [False] * EDGES)
             self._offset_values = model.offsets.values + curious * _OPTIMISM * model.offsets.doubts
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
-        self.hit_values = shots.values + curiosity * shots.doubts if shots else np.zeros(len(model.kinds))
+        bonus = curious * _CURIOSITY * max(hunger, 1 / 3)
+        self.hit_values = shots.values + bonus * shots.doubts if shots else np.zeros(len(model.kinds))
         # Hits pay best from close by, which makes it seem good to touch the target.
         targets = np.flatnonzero(self.hit_values > 0.15 * self.hit_values.max())
         self.values[targets] = np.minimum(self.values[targets], 0)
@@ -153,7 +156,7 @@ class LookAhead:
 
     def _homing(self, path: Floats) -> Floats | float:
         motion, home, weight = self.model.motion, self.model.home[:2], self.model.home[2]
-        if self.model.player is None:
+        if self.model.player is None or self.model.offsets:
             return 0.0
         distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
         return np.asarray(-_HOMING * weight * self.scale * distances)
@@ -170,9 +173,11 @@ class LookAhead:
         shots, motion = self.model.shots, self.model.motion
         if shots is None or shots.turns or self.model.steering:
             return 0.0
-        forward = shots.velocity / np.abs(shots.velocity).max()
-        forward = forward * (np.abs(forward) > 0.9) / (motion.high - motion.low + 1).max()
-        return np.asarray(-_STANDING_BACK * self.hit_values.max() * (path.mean(0) @ forward))
+        axis, extent = np.abs(shots.velocity).argmax(), motion.high - motion.low + 1
+        if extent[1 - axis] < extent[axis] / 3:  # it can only dodge and aim by going that way
+            return 0.0
+        advance = path[..., axis].mean(0) * np.sign(shots.velocity[axis]) / extent.max()
+        return np.asarray(-_STANDING_BACK * self.hit_values.max() * advance)
 
     def _aim(
         self,

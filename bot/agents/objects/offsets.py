@@ -16,7 +16,7 @@ _SIDE = 13  # cells across the grid
 _PAY_STEPS = 3  # within which a stance pays
 _FEWEST_GAINS = 20
 _MOST_TRIED = 4  # kinds
-_LEAST_SHARE = 0.01  # of the gains' variance, which the offsets must explain beyond what touches do
+_LEAST_SHARE = 0.01  # of the gains' variance, which the offsets must explain
 _CELLS = np.indices((_SIDE, _SIDE))[::-1].reshape(2, -1).T - _SIDE // 2
 
 
@@ -37,7 +37,7 @@ class OffsetValues(NamedTuple):
 def fit_offsets(
     sightings: Sightings, kinds: Floats, player: PlayerState, outcomes: Outcomes, touches: Floats
 ) -> OffsetValues | None:
-    """Gaussian-process regression, for a kind whose offset predicts the gains better than all the touches do."""
+    """Gaussian-process regression, for a kind whose offset predicts the gains about as well as all the touches do."""
     if (outcomes.gains > 0).sum() < _FEWEST_GAINS:
         return None
     seen, gains = player.slot >= 0, _soon(outcomes.gains)
@@ -49,7 +49,7 @@ def fit_offsets(
         centred = (each[seen] - each[seen].mean(0) for each in (design, gains))
         return 1 - float(held_out_errors(*centred, folds[seen]).mean() / variance)
 
-    best, least = None, max(explained(touched / 3), explained(touched / 20), 0) + _LEAST_SHARE
+    best, least = None, max(explained(touched / 3) / 2, explained(touched / 20) / 2, _LEAST_SHARE)
     for group in _partners(sightings, kinds, player):
         found = OffsetValues(group, np.maximum(np.median(player.size[seen], 0).min() / 2.5, 3), *np.zeros((2, 0)))
         rows = np.flatnonzero(group[sightings.kinds] & (sightings.slots != player.slot[sightings.steps]))

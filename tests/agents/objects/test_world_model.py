@@ -54,7 +54,9 @@ def test_a_head_is_told_from_segments_that_look_nearly_the_same():
 def test_a_ball_that_grazes_the_bat_was_missed_and_the_hit_before_is_not_blamed():
     history, fit = random_play(Rally(), 2500)
     assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
-    assert np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) <= 3  # when it was missed
+    assert (
+        np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) <= 3
+    )  # when it was missed
 
 
 def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():
