@@ -19,7 +19,6 @@ _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _CURIOSITY, _SATISFYING = 0.3, 0.06  # the bonus for the untried, until something is known to be worth this much
-_OPTIMISM = 0.5  # standard errors
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
@@ -44,9 +43,6 @@ class LookAhead:
         hunger = 1 if model.maze else np.clip(1 - best / _SATISFYING, 0, 1)
         curiosity = curious * _CURIOSITY * np.append(np.full(len(model.kinds), hunger), np.ones(EDGES))
         self.values = (model.contacts.values + curiosity * model.contacts.doubts).astype(np.float32)
-        if model.offsets:  # they stand in for the touches that seem to pay
-            self.values = np.minimum(self.values, 0) * ~np.append(model.offsets.kinds, [False] * EDGES)
-            self._offset_values = model.offsets.values + curious * _OPTIMISM * model.offsets.doubts
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
         bonus = curious * _CURIOSITY * max(hunger, 1 / 3)
@@ -89,7 +85,7 @@ class LookAhead:
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         bands = hazard_bands(path, picture_size(objects))
         totals -= _HAZARD * discounts @ (self.model.hazards[0, bands[..., 0]] * self.model.hazards[1, bands[..., 1]])
-        totals += self._standing_back(path) + self._stances(rows, kinds, path, discounts)
+        totals += self._standing_back(path)
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
@@ -156,17 +152,10 @@ class LookAhead:
 
     def _homing(self, path: Floats) -> Floats | float:
         motion, home, weight = self.model.motion, self.model.home[:2], self.model.home[2]
-        if self.model.player is None or self.model.offsets:
+        if self.model.player is None:
             return 0.0
         distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
         return np.asarray(-_HOMING * weight * self.scale * distances)
-
-    def _stances(self, rows: Objects, kinds: NDArray[np.int64], path: Floats, discounts: Floats) -> Floats | float:
-        """What each plan earns by its offsets. The other party reacts, so its course is not worth predicting."""
-        if (offsets := self.model.offsets) is None:
-            return 0.0
-        places = rows[offsets.kinds[kinds], POSITION][:_MOST_TARGETS]
-        return np.asarray(discounts**3 @ self._offset_values[offsets.cells(places[:, None, None] - path)].sum(0) * 3)
 
     def _standing_back(self, path: Floats) -> Floats | float:
         """Danger comes from where the shots go, and there is more time to dodge it further back."""

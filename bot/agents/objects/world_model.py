@@ -22,7 +22,6 @@ from bot.agents.objects.motion import (
     pointer_motion,
     wanted_positions,
 )
-from bot.agents.objects.offsets import OffsetValues, fit_offsets
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.places import HAZARD_BANDS, fit_hazards, fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
@@ -49,7 +48,6 @@ _PARTS: dict[str, Any] = {
     "solids": Solids,
     "maze": Maze,
     "steering": Steering,
-    "offsets": OffsetValues,
 }
 
 
@@ -69,7 +67,6 @@ class WorldModel(NamedTuple):
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
     maze: Maze | None = None
     steering: Steering | None = None
-    offsets: OffsetValues | None = None
     hazards: Floats = np.zeros((2, HAZARD_BANDS), np.float32)
 
     def arrays(self) -> Arrays:
@@ -152,8 +149,6 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         if steered:
             return Fit(model._replace(steering=steered.steering), player, outcomes)
         maze = fit_maze(history, player, actions, last.maze if last else None)
-        if appearance and not shots and not maze and not actions.has_pointer:
-            model = model._replace(offsets=fit_offsets(sightings, kinds, player, outcomes, events.touches))
         return Fit(model._replace(maze=maze), player, outcomes)
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
