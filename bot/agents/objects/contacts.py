@@ -11,7 +11,7 @@ from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.outcomes import Outcomes
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, squared_distances
+from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY, squared_distances
 
 EDGES = 4
 # A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
@@ -65,8 +65,9 @@ def find_events(
 
     centres, halves = rows[:, POSITION] + rows[:, VELOCITY] / 2, (rows[:, SIZE] + np.abs(rows[:, VELOCITY])) / 2
     gaps = (np.abs(centres - arrival[steps]) - halves - player.size[steps] / 2).max(1)
-    reach = (rows[:, SIZE] + player.size[steps] + motion.high - motion.low) / 2 + 1
-    within = (np.abs(rows[:, POSITION] + rows[:, VELOCITY] - (motion.low + motion.high) / 2) < reach).all(1)
+    low, high = _usual_area(player, motion)
+    reach = (rows[:, SIZE] + player.size[steps] + high - low) / 2 + 1
+    within = (np.abs(rows[:, POSITION] + rows[:, VELOCITY] - (low + high) / 2) < reach).all(1)
     edges = motion.at_edges(np.where(followed[:, None], following, wanted)) * seen[:, None]
     before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
@@ -81,17 +82,26 @@ def find_events(
     touched, passes = by_step(touches), by_step(onsets(within * 1.0))
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
     arrivals = by_step(onsets(within * 1.0) * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
-    catchable = (arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0)
+    catchable = rebounding | ((arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0))
     return Events(touched, edges, passes, arrivals * (1 - hit).clip(0) * seen[:, None] * catchable, rebounding)
+
+
+def _usual_area(player: PlayerState, motion: Motion) -> tuple[Floats, Floats]:
+    """The corners of the player's area. One that keeps to a lane leaves it only when something is mistaken for it."""
+    seen = player.slot >= 0
+    low, high = np.quantile(player.position[seen], (0.15, 0.85), axis=0)
+    in_lane = high - low < np.median(player.size[seen], axis=0) / 2
+    in_lane &= not in_lane.all()
+    return np.where(in_lane, low, motion.low), np.where(in_lane, high, motion.high)
 
 
 def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray]:
     """Which kinds usually bounce off the player, and the `touches` again. Such a kind either bounced or was missed."""
     velocities, later = sightings.rows[:, VELOCITY], np.arange(len(touches))
-    turned = np.zeros((len(touches), 2), bool)
+    turned, looks = np.zeros((len(touches), 2), bool), sightings.rows[:, APPEARANCE]
     for _ in range(_REBOUND_STEPS):
         later = sightings.after(later)
-        same = (later >= 0) & (sightings.kinds[later] == sightings.kinds)
+        same = (later >= 0) & (np.square(looks[later] - looks).sum(1) < 2)
         turned |= same[:, None] & (velocities[later] * velocities < -1.5)
 
     def shares(weights: NDArray) -> NDArray:
@@ -152,7 +162,8 @@ def _loss_values(events: Events, kinds: Floats, outcomes: Outcomes) -> tuple[NDA
     # A kind that has seldom been met is taken to be like those that look like it.
     alike = np.zeros((len(blamed), len(blamed)))
     alike[:count, :count] = np.exp(-squared_distances(kinds, kinds)) - np.eye(count)
-    blamed_for_sure = blamed**2 / (blamed + 0.5)
+    # The furthest that the player has been is where it died, so an edge needs more evidence.
+    blamed_for_sure = blamed**2 / (blamed + np.repeat([0.5, 3, 0.5], [count, EDGES, count]))
     usual = alike @ blamed_for_sure / (alike @ happened + 1)
     deadliness = ((blamed_for_sure + usual) / (happened + 1)).clip(0, 1)
     values, evidence = -deadliness[:-count], (blamed / np.sqrt(expected + 1))[:-count]

@@ -8,7 +8,6 @@ from bot.agents.objects.contacts import EDGES
 from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
-from bot.agents.objects.places import hazard_bands
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
@@ -23,10 +22,9 @@ _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
 _STANDING_BACK = 1.5  # of the best hit: what it costs to be right across the area, the way that the shots go
-_HAZARD = 1
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
-_DEADLY = 0.5  # of a life: an edge that costs less was only where the player happened to be
+_DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
@@ -83,8 +81,6 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
-        bands = hazard_bands(path, picture_size(objects))
-        totals -= _HAZARD * discounts @ (self.model.hazards[0, bands[..., 0]] * self.model.hazards[1, bands[..., 1]])
         totals += self._standing_back(path)
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.

@@ -23,7 +23,7 @@ from bot.agents.objects.motion import (
     wanted_positions,
 )
 from bot.agents.objects.outcomes import Outcomes, judge
-from bot.agents.objects.places import HAZARD_BANDS, fit_hazards, fit_home, fit_progress
+from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots
 from bot.agents.objects.sightings import Sightings
@@ -67,11 +67,10 @@ class WorldModel(NamedTuple):
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
     maze: Maze | None = None
     steering: Steering | None = None
-    hazards: Floats = np.zeros((2, HAZARD_BANDS), np.float32)
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
-        arrays |= {"key_values": self.key_values, "hazards": self.hazards}
+        arrays["key_values"] = self.key_values
         for name in _PARTS:
             if (part := getattr(self, name)) is not None:
                 arrays |= {f"{name}.{key}": value for key, value in part._asdict().items()}
@@ -83,7 +82,7 @@ class WorldModel(NamedTuple):
         for name, part in _PARTS.items():
             stored = {key: arrays[f"{name}.{key}"] for key in part._fields if f"{name}.{key}" in arrays}
             parts[name] = part(**stored) if stored else None
-        parts |= {name: arrays[name] for name in ("key_values", "hazards") if name in arrays}
+        parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )
@@ -135,6 +134,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
         own_shots = np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0
+        own_shots &= ~events.rebounding
         events.touches[:, own_shots] = 0
         contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots)
         contacts.values[: len(kinds)] *= ~own_shots
@@ -145,7 +145,6 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        model = model._replace(hazards=fit_hazards(player, outcomes, len(kinds), picture_size(history.objects[-1])))
         if steered:
             return Fit(model._replace(steering=steered.steering), player, outcomes)
         maze = fit_maze(history, player, actions, last.maze if last else None)
