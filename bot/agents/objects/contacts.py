@@ -36,6 +36,7 @@ class Events(NamedTuple):
     touches: Floats
     edges: Floats
     passes: Floats  # an object came within the area that the player can reach
+    arrivals: Floats  # one that had been on its way for a while did so
     misses: Floats  # something that can be caught flew in, and was not
     rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
 
@@ -83,7 +84,9 @@ def find_events(
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
     arrivals = by_step(onsets(within * 1.0) * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
     catchable = rebounding | ((arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0))
-    return Events(touched, edges, passes, arrivals * (1 - hit).clip(0) * seen[:, None] * catchable, rebounding)
+    return Events(
+        touched, edges, passes, arrivals, arrivals * (1 - hit).clip(0) * seen[:, None] * catchable, rebounding
+    )
 
 
 def _usual_area(player: PlayerState, motion: Motion) -> tuple[Floats, Floats]:

@@ -128,9 +128,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             all_alike = np.zeros(len(motion.late), np.int64)
             moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
             volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
-        if volley and events.rebounding[sightings.kinds[volley.flying]].mean() > 0.5:
-            # A ball that was hit leaves the player too.
-            volley = None if events.touches[:, events.rebounding].sum() > len(volley.fired) / 2 else volley
+        if volley and events.arrivals.sum(0)[sightings.kinds[volley.flying]].mean() > len(volley.fired) / 2:
+            volley = None  # a ball leaves the player too, but it comes back
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
         own_shots = np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0
