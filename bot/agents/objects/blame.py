@@ -10,7 +10,7 @@ from bot.agents.objects.motion import Floats
 from bot.tracking.table import AGE
 
 _LONGEST_DEATH = 90  # steps from a fatal event to the loss of its life
-_LEAST_EVIDENCE = 3  # a log-likelihood ratio, for losses to be believed to show a fixed time after their causes
+_LEAST_EVIDENCE = 5  # a log-likelihood ratio, for losses to be believed to show a fixed time after their causes
 _USUAL_DEADLINESS, _PRIOR_EVENTS = 0.1, 1.5  # what is expected of an event, and how firmly
 _CONTACT_SPREAD = {-2: 0.15, -1: 0.25, 0: 0.4, 1: 0.2}  # when a contact is seen, from the step of its effect
 _MISS_SPREAD = dict.fromkeys(range(-14, 2), 1 / 16)

@@ -41,9 +41,10 @@ def test_bullets_get_the_blame_though_only_every_third_one_kills(seed, lag):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_losses_at_random_are_mostly_put_down_to_nothing(seed):
+def test_losses_at_random_are_not_put_down_to_rare_events_at_some_earlier_time(seed):
     shown = np.sort(np.random.default_rng([seed, 1]).choice(np.arange(100, STEPS), 14, replace=False))
-    assert judged(touches(seed), shown).blame.shares.sum(1).mean() < 0.4
+    blame = judged(touches(seed), shown).blame
+    assert (blame.causes == shown).all() and blame.shares[:, 2:].sum(1).mean() < 0.2
 
 
 @pytest.mark.parametrize(("takes_a_life", "gains_for_a_loss"), [(True, 12), (False, 4)])
