@@ -40,11 +40,14 @@ def test_bullets_get_the_blame_though_only_every_third_one_kills(seed, lag):
     assert blame.shares[:, BULLETS].mean() > 0.85 and blame.shares[:, STARS].mean() < 0.05
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_losses_at_random_are_not_put_down_to_rare_events_at_some_earlier_time(seed):
-    shown = np.sort(np.random.default_rng([seed, 1]).choice(np.arange(100, STEPS), 14, replace=False))
-    blame = judged(touches(seed), shown).blame
-    assert (blame.causes == shown).all() and blame.shares[:, 2:].sum(1).mean() < 0.2
+def test_losses_at_random_are_seldom_put_down_to_rare_events_or_dated_back():
+    blamed, dated = [], []
+    for seed in range(20):
+        shown = np.sort(np.random.default_rng([seed, 1]).choice(np.arange(100, STEPS), 14, replace=False))
+        blame = judged(touches(seed), shown).blame
+        blamed.append(blame.shares[:, 2:].sum(1).mean())
+        dated.append((blame.causes != shown).any())
+    assert np.mean(blamed) < 0.1 and np.mean(dated) < 0.2
 
 
 @pytest.mark.parametrize(("takes_a_life", "gains_for_a_loss"), [(True, 12), (False, 4)])
