@@ -47,7 +47,7 @@ ABLATIONS = {
     ),
     "bounces": Ablation("Bounces off walls", ("Bounce", "Impact"), patch(f"{_OBJECTS}.courses._walls", _no_walls)),
     "rebounds": Ablation(
-        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.contacts._USUAL_REBOUND", 1)
+        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.events._USUAL_REBOUND", 1)
     ),
     "acceleration": Ablation(
         "Acceleration of other things",

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.contacts import ContactValues, find_events, fit_contacts
+from bot.agents.objects.contacts import ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
+from bot.agents.objects.events import find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
