@@ -37,7 +37,7 @@ def _no_finer_kinds(objects, rng, radius):
 ABLATIONS = {
     "splitting": Ablation(
         "Keeping apart things that touch",
-        ("Breakout", "Asterix"),
+        ("Hunt", "Asterix"),
         patch("bot.tracking.tracker.Tracker._split", _no_split),
     ),
     "corrections": Ablation(
