@@ -13,7 +13,7 @@ _LONGEST_DEATH = 90  # steps from a fatal event to the loss of its life
 _LEAST_EVIDENCE = 5  # a log-likelihood ratio, for losses to be believed to show a fixed time after their causes
 _USUAL_DEADLINESS, _PRIOR_EVENTS = 0.1, 1.5  # what is expected of an event, and how firmly
 _CONTACT_SPREAD = {-2: 0.15, -1: 0.25, 0: 0.4, 1: 0.2}  # when a contact is seen, from the step of its effect
-_MISS_SPREAD = dict.fromkeys(range(-14, 2), 1 / 16)
+_MISS_SPREAD = {lag: 0.7 * _CONTACT_SPREAD.get(lag, 0) + 0.3 / 16 for lag in range(-14, 2)}  # a slow ball takes longer
 _MOST_COMPARED = 60  # losses
 _ROUNDS = 12
 
@@ -43,6 +43,8 @@ def assign_blame(
     suspects = 0.75 * nearby[latest] + 0.25 * nearby[latest[0]]
     evidence = _fit(suspects, counts * share, len(seen) * share)[1]
     evidence[0] += _LEAST_EVIDENCE
+    if len(shown) > 2:  # losses that come at a steady pace also line up with what followed the one before
+        evidence[1 + int(0.75 * np.median(np.diff(shown))) :] = -np.inf
     fixed = datings[evidence.argmax()]
     by_lag, by_vanishing = 0.75 * nearby[fixed], 0.25 * nearby[vanished]
     shares = _fit((by_lag + by_vanishing)[None], counts, len(seen))[0][0]

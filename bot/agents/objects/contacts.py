@@ -15,6 +15,7 @@ from bot.tracking.table import squared_distances
 
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
+_FATAL_MISS = 0.25  # of a life
 _BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
 
 
@@ -80,7 +81,9 @@ def _loss_values(events: Events, kinds: Floats, outcomes: Outcomes) -> tuple[NDA
     usual = alike @ blamed_for_sure / (alike @ happened + 1)
     deadliness = ((blamed_for_sure + usual) / (happened + 1)).clip(0, 1)
     values, evidence = -deadliness[:-count], (blamed / np.sqrt(expected + 1))[:-count]
-    values[:count] += deadliness[-count:]
+    # If missing a thing is fatal, the touches that seemed so were misses too.
+    saved = deadliness[-count:]
+    values[:count] = saved + np.where(saved > _FATAL_MISS, np.maximum(values[:count], -saved / 2), values[:count])
     return values, evidence
 
 

@@ -70,7 +70,9 @@ def find_events(
     touched, passes = by_step(touches), by_step(onsets(within * 1.0))
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
     arrivals = by_step(onsets(within * 1.0) * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
-    catchable = rebounding | ((arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0))
+    catchable = (sightings.copies(kinds) < _FEW_BALLS) | (
+        (arrivals * hit.clip(0, 1)).sum(0) > 1 + 0.1 * arrivals.sum(0)
+    )
     misses = arrivals * (1 - hit).clip(0) * seen[:, None] * catchable
     return Events(touched, edges, passes, arrivals, misses, rebounding)
 
