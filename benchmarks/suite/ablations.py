@@ -36,9 +36,7 @@ def _no_finer_kinds(objects, rng, radius):
 
 ABLATIONS = {
     "splitting": Ablation(
-        "Keeping apart things that touch",
-        ("Hunt", "Asterix"),
-        patch("bot.tracking.tracker.Tracker._split", _no_split),
+        "Keeping apart things that touch", ("Hunt", "Asterix"), patch("bot.tracking.tracker.Tracker._split", _no_split)
     ),
     "corrections": Ablation(
         "Corrections to the linear motion model",
@@ -47,7 +45,7 @@ ABLATIONS = {
     ),
     "bounces": Ablation("Bounces off walls", ("Bounce", "Impact"), patch(f"{_OBJECTS}.courses._walls", _no_walls)),
     "rebounds": Ablation(
-        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.events._USUAL_REBOUND", 1)
+        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.contacts._USUAL_REBOUND", 1)
     ),
     "acceleration": Ablation(
         "Acceleration of other things",
@@ -57,13 +55,7 @@ ABLATIONS = {
     "dating": Ablation(
         "Dating a loss back to its cause",
         ("Asterix", "Seaquest"),
-        patch(f"{_OBJECTS}.blame._LONGEST_DEATH", 1),
-    ),
-    "price": Ablation(
-        "Pricing a life by what it earns", ("Asterix", "Seaquest"), patch(f"{_OBJECTS}.outcomes._DEAREST_LIFE", 1)
-    ),
-    "standing-back": Ablation(
-        "Standing back from what it shoots at", ("xsoldier",), patch(f"{_OBJECTS}.lookahead._STANDING_BACK", 0)
+        patch(f"{_OBJECTS}.outcomes._causes", lambda shown, *_: shown),
     ),
     "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
     "home": Ablation(
@@ -78,9 +70,7 @@ ABLATIONS = {
     "doubles": Ablation(
         "Telling the player from things like it", ("nsnake",), patch(f"{_OBJECTS}.player.find_kinds", _no_finer_kinds)
     ),
-    "sprite": Ablation(
-        "A detector for a player in a crowd", ("rockdodger",), patch(f"{_OBJECTS}.learning._WELL_SEEN", 0)
-    ),
+    "sprite": Ablation("A detector for a player in a crowd", ("Boxing",), patch(f"{_OBJECTS}.learning._WELL_SEEN", 0)),
     "streams": Ablation(
         "Shots too fast to follow", ("rockdodger",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
     ),
@@ -98,5 +88,5 @@ ABLATIONS = {
     "rivals": Ablation(
         "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
     ),
-    "curiosity": Ablation("Curiosity", ("Pong", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
+    "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

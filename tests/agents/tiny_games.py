@@ -275,28 +275,26 @@ class Labyrinth(GameEnv):
 class Gunner(GameEnv):
     """A gun that slides along the bottom. While its key is down it fires at every step, and each shot pays at once."""
 
-    def __init__(self, shot_speed=28, roams=False):
+    def __init__(self, shot_speed=28):
         heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("fire", ("none", "space"))
-        heads += (ChoiceHead("down", ("none", "up", "down")),) * roams
         super().__init__(GameSpec((3, 160, 128), 1, heads))
         self.shot_speed = shot_speed  # None: the shots do not show
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.x, self.y, self.shots = 64, 148, []
+        self.x, self.shots = 64, []
         return self.draw(), {}
 
     def step(self, action):
         self.x = int(np.clip(self.x + (0, -3, 3)[action[0]], 6, 122))
-        self.y = int(np.clip(self.y + sum((0, -3, 3)[each] for each in action[2:]), 80, 148))
         self.shots = [(x, y - self.shot_speed) for x, y in self.shots if y > self.shot_speed]
         if action[1] and self.shot_speed:
-            self.shots.append((self.x, self.y - 148 + int(self.np_random.integers(128, 140))))
+            self.shots.append((self.x, int(self.np_random.integers(128, 140))))
         return self.draw(), float(action[1] and self.np_random.random() < 0.3), False, False, {}
 
     def draw(self):
         picture = np.zeros((3, 160, 128), np.uint8)
-        picture[:, self.y : self.y + 8, self.x - 4 : self.x + 4] = 200
+        picture[:, 148:156, self.x - 4 : self.x + 4] = 200
         for x, y in self.shots:
             picture[0, y : y + 4, x - 1 : x + 1] = 250
         return picture

@@ -56,7 +56,11 @@ class ModelLearner:
         elif model and model.player is None and not self._arbiter.look_ahead_leads:
             model = None  # the pointer seemed to matter only by chance
         if model:  # an old model plays on when no new one fits, and is judged all the same
-            outcomes = fit.outcomes if fit else judge(history, history.planned, *np.zeros((2, len(history.planned), 1)))
+            outcomes = (
+                fit.outcomes
+                if fit
+                else judge(history, history.planned, np.zeros((len(history.planned), 1), np.float32))
+            )
             worth = outcomes.gains - outcomes.losses
             self._arbiter.judge(worth[history.planned], worth[~history.planned & ~history.demonstration])
             status = Status.PLANNING if self._arbiter.prefers_look_ahead else Status.NO_BETTER

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.events import EDGES
+from bot.agents.objects.contacts import EDGES
 from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
@@ -17,11 +17,10 @@ _DISCOUNT = 0.93
 _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
-_CURIOSITY, _SATISFYING = 0.3, 0.06  # the bonus for the untried, until something is known to be worth this much
+_CURIOSITY = 0.3
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
-_STANDING_BACK = 1.5  # of the best hit: what it costs to be right across the area, the way that the shots go
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
@@ -35,19 +34,11 @@ class LookAhead:
 
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions = model, actions
-        shots = model.shots
-        best = max(model.contacts.values.max(), shots.values.max() if shots else 0)
-        # Touching the unknown is a risk, worth taking only until something pays. A route avoids it anyway.
-        hunger = 1 if model.maze else np.clip(1 - best / _SATISFYING, 0, 1)
-        curiosity = curious * _CURIOSITY * np.append(np.full(len(model.kinds), hunger), np.ones(EDGES))
-        self.values = (model.contacts.values + curiosity * model.contacts.doubts).astype(np.float32)
+        self.values = model.contacts.values + curious * _CURIOSITY * model.contacts.doubts
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
-        bonus = curious * _CURIOSITY * max(hunger, 1 / 3)
-        self.hit_values = shots.values + bonus * shots.doubts if shots else np.zeros(len(model.kinds))
-        # Hits pay best from close by, which makes it seem good to touch the target.
-        targets = np.flatnonzero(self.hit_values > 0.15 * self.hit_values.max())
-        self.values[targets] = np.minimum(self.values[targets], 0)
+        shots = model.shots
+        self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         self.scale = float(max(np.abs(self.values).max(), self.hit_values.max(), _LEAST_SCALE))
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
@@ -81,7 +72,6 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
-        totals += self._standing_back(path)
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
@@ -152,17 +142,6 @@ class LookAhead:
             return 0.0
         distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
         return np.asarray(-_HOMING * weight * self.scale * distances)
-
-    def _standing_back(self, path: Floats) -> Floats | float:
-        """Danger comes from where the shots go, and there is more time to dodge it further back."""
-        shots, motion = self.model.shots, self.model.motion
-        if shots is None or shots.turns or self.model.steering:
-            return 0.0
-        axis, extent = np.abs(shots.velocity).argmax(), motion.high - motion.low + 1
-        if extent[1 - axis] < extent[axis] / 3:  # it can only dodge and aim by going that way
-            return 0.0
-        advance = path[..., axis].mean(0) * np.sign(shots.velocity[axis]) / extent.max()
-        return np.asarray(-_STANDING_BACK * self.hit_values.max() * advance)
 
     def _aim(
         self,

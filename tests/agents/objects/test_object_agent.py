@@ -202,14 +202,3 @@ def test_what_the_pointer_chases_is_not_taken_for_the_player(seed):
         history = History(**arrays)
     fit = fit_world(history, ActionSet(Game("bugsquish").spec), None, np.random.default_rng(seed))
     assert fit.model.player is None
-
-
-@pytest.mark.parametrize("steps", [400, 800, 1400])
-def test_a_ball_that_has_only_ever_been_missed_or_grazed_is_worth_hitting(steps):
-    """The file holds the start of a run of Pong, in which a point was lost about every 35 steps."""
-    with np.load(Path(__file__).with_name("missed-balls.npz")) as arrays:
-        history = History(**arrays).part(slice(steps))
-    actions = ActionSet(GameSpec((3, 210, 160), 1, (ChoiceHead("key", tuple("abcdef")),)))
-    fit = fit_world(history, actions, None, np.random.default_rng(0))
-    assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.1
-    assert fit.outcomes.dying.mean() < 0.3

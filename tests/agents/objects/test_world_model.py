@@ -4,28 +4,26 @@ import numpy as np
 import pytest
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import kind_of
-from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import Memory
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
-from bot.tracking.table import COLUMNS, SIZE, make_table, present
+from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
 
 
-def random_play(env, steps, policy=lambda env: env.action_space.sample()):
+def random_play(env, steps):
     memory, tracker = Memory(len(env.game_spec.heads), steps), Tracker()
     env.action_space.seed(0)
     while len(memory) < steps:
         tracker.forget_objects()
         observation, ended, played = env.reset(seed=len(memory))[0], False, []
         while not ended and len(memory) + len(played) < steps:
-            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), policy(env)
+            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), env.action_space.sample()
             observation, reward, ended, *_ = env.step(action)
             played.append((objects, action, reward))
         objects, actions, rewards = map(np.array, zip(*played, strict=True))
@@ -56,42 +54,13 @@ def test_a_head_is_told_from_segments_that_look_nearly_the_same():
 def test_a_ball_that_grazes_the_bat_was_missed_and_the_hit_before_is_not_blamed():
     history, fit = random_play(Rally(), 2500)
     assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
-    assert (
-        np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) <= 3
-    )  # when it was missed
-
-
-def test_a_ball_is_still_worth_hitting_when_it_is_seldom_missed():
-    def nearly_perfect(env):
-        return env.action_space.sample() if env.np_random.random() < 0.85 else np.array([1 + (env.y > env.bat)])
-
-    history, fit = random_play(Rally(), 5000, nearly_perfect)
-    assert 3 < (history.rewards < 0).sum() < 30  # of about 210 balls
-    assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
-    assert fit.model.shots is None  # though it leaves the bat as a shot would
-
-
-@pytest.mark.parametrize("roams", [True, False])
-def test_a_gun_that_can_go_forward_stands_back(roams):
-    env = Gunner(shot_speed=10, roams=roams)
-    history, fit = random_play(env, 900)
-    actions, step = ActionSet(env.game_spec), np.flatnonzero(fit.player.slot >= 0)[-1]
-    model = fit.model._replace(shots=fit.model.shots._replace(values=np.ones(len(fit.model.kinds))))
-    alone = make_table(np.zeros((0, COLUMNS)), 128, 160)
-    player = PlayerState(*(each[step] for each in fit.player[:6]))._replace(
-        position=(model.motion.low + model.motion.high) / 2
-    )
-    values = LookAhead(model._replace(home=np.zeros(3)), actions, False)(alone, player, history.actions[: step + 1])
-    if roams:
-        assert actions.combinations[values.argmax()][2] == 2  # down
-    else:
-        assert np.ptp(values) < 0.02
+    assert np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) == 0
 
 
 def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():
     history, fit = random_play(Flapper(), 1500)
     *others, floor = fit.model.contacts.values
-    assert floor < -0.7 and min(others) > -0.4
+    assert floor < -0.8 and min(others) > -0.4
     assert np.median(np.flatnonzero(history.terminated) - np.flatnonzero(fit.outcomes.losses)) == 0
 
 
