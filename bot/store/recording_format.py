@@ -118,11 +118,11 @@ def read_header(path: Path) -> RecordingHeader | None:
 def read_ticks(path: Path) -> Iterator[tuple[Place, Tick]]:
     with _records(path) as records:
         _, take = _read_start(path, records)
-        decoder, fields, messages, written = FrameDecoder(), None, 0, None
+        decoder, fields, messages, counted = FrameDecoder(), None, 0, False
         for record in records:
-            if isinstance(record, Statistics):
-                written = record.message_count
-            if isinstance(record, Footer) and written != messages:  # a wrong length can skip the count too
+            if isinstance(record, Statistics) and not (counted := record.message_count == messages):
+                raise ValueError("a chunk is missing")
+            if isinstance(record, Footer) and not counted:  # a wrong length can skip the count too
                 raise ValueError("a chunk is missing")
             if not isinstance(record, Message):
                 continue
