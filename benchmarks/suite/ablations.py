@@ -45,7 +45,7 @@ ABLATIONS = {
     ),
     "bounces": Ablation("Bounces off walls", ("Bounce", "Impact"), patch(f"{_OBJECTS}.courses._walls", _no_walls)),
     "rebounds": Ablation(
-        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.contacts._USUAL_REBOUND", 1)
+        "Telling a ball's rebound from a near miss", ("Pong", "Bounce"), patch(f"{_OBJECTS}.events._USUAL_REBOUND", 1)
     ),
     "acceleration": Ablation(
         "Acceleration of other things",
@@ -88,5 +88,6 @@ ABLATIONS = {
     "rivals": Ablation(
         "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
     ),
+    "critic": Ablation("The critic", ("Boxing", "Aviate"), patch(f"{_OBJECTS}.learning._FIRST_CRITIC", np.inf)),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

@@ -5,16 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.following import PlayerState
+from bot.agents.objects.events import EDGES, Events
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats, Motion
+from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import POSITION, SIZE, VELOCITY
 
-EDGES = 4
-_REBOUND_STEPS, _USUAL_REBOUND = 3, 0.4  # a kind rebounds if, within so many steps, this share of touches turn it back
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
@@ -28,91 +25,40 @@ class ContactValues(NamedTuple):
     evidence: Floats  # how many standard errors each value's gains or losses lie from nothing
 
 
-class Events(NamedTuple):
-    """How surely each contact began at each step: steps by kinds, or by edges."""
-
-    touches: Floats
-    edges: Floats
-    passes: Floats  # an object came within the area that the player can reach
-    rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
-
-
-def find_events(
-    history: History, sightings: Sightings, kinds: int, player: PlayerState, motion: Motion, wanted: Floats
-) -> Events:
-    """`wanted` is where each move was heading."""
-    length, seen = len(wanted), player.slot >= 0
-    expected, following = wanted.clip(motion.low, motion.high), np.roll(player.position, -1, axis=0)
-    followed = history.continues & np.roll(seen, -1) & (np.abs(following - expected) < 3 * motion.speed + 3).all(1)
-    arrival = np.where(followed[:, None], following, expected)
-    rows, steps = sightings.rows, sightings.steps
-    others = sightings.slots != player.slot[steps]
-
-    def onsets(amounts: NDArray) -> NDArray:
-        # What appears on top of the player, such as its own shot or explosion, has not been run into.
-        return np.asarray((amounts - amounts[sightings.previous]).clip(0) * (sightings.previous >= 0) * others)
-
-    def by_step(rises: NDArray) -> Floats:
-        by_kind = np.bincount(steps * kinds + sightings.kinds, rises, length * kinds)
-        return by_kind.reshape(length, kinds).clip(0, 1).astype(np.float32)
-
-    centres, halves = rows[:, POSITION] + rows[:, VELOCITY] / 2, (rows[:, SIZE] + np.abs(rows[:, VELOCITY])) / 2
-    gaps = (np.abs(centres - arrival[steps]) - halves - player.size[steps] / 2).max(1)
-    reach = (rows[:, SIZE] + player.size[steps] + motion.high - motion.low) / 2 + 1
-    within = (np.abs(rows[:, POSITION] + rows[:, VELOCITY] - (motion.low + motion.high) / 2) < reach).all(1)
-    edges = motion.at_edges(np.where(followed[:, None], following, wanted)) * seen[:, None]
-    before = history.earlier(1)
-    edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
-    touches = onsets((0.75 - gaps / 3).clip(0, 1)) * seen[steps]
-    rebounding, near_misses = _rebounds(sightings, touches, kinds)
-    touches[near_misses] = 0
-    return Events(by_step(touches), edges, by_step(onsets(within * 1.0)), rebounding)
-
-
-def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
-    """Which kinds usually bounce off the player, and the sightings at which one of them seemed to touch but flew on."""
-    rows = later = np.flatnonzero(touches)
-    velocities, kind = sightings.rows[:, VELOCITY], sightings.kinds[rows]
-    turned = np.zeros((len(rows), 2), bool)
-    for _ in range(_REBOUND_STEPS):
-        later = sightings.after(later)
-        turned |= (later >= 0)[:, None] & (velocities[later] * velocities[rows] < -1.5)
-    weights = np.eye(kinds)[:, kind] * touches[rows]
-    shares = weights @ turned / (weights.sum(1, keepdims=True) + 3)  # on each axis
-    rebounding = shares.max(1) > _USUAL_REBOUND
-    return rebounding, rows[rebounding[kind] & ~turned[np.arange(len(rows)), shares.argmax(1)[kind]]]
-
-
 def fit_contacts(
-    history: History, events: Events, kinds: Floats, sightings: Sightings, outcomes: Outcomes
+    history: History, events: Events, kinds: Floats, sightings: Sightings, outcomes: Outcomes, by_shots: Floats | int
 ) -> ContactValues:
     """Bayesian regression of gains and losses on the events before them.
 
     Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
-    worth hitting.
+    worth hitting. `by_shots` is the part of the gains that is explained already.
     """
     count, valued = len(kinds), len(kinds) + EDGES
-    happened = np.column_stack([events.touches, events.edges, events.passes]) * ~outcomes.dying[:, None]
-    design = _lagged(history, happened, _nearest_lag(happened[:, :valued], outcomes), count)
+    passes = np.where(events.rebounding, events.misses, events.passes)
+    happened = np.column_stack([events.touches, events.edges, passes]) * ~outcomes.dying[:, None]
+    rest = outcomes._replace(gains=outcomes.gains - by_shots)
+    design = _lagged(history, happened, _nearest_lag(happened[:, :valued], rest), count)
     gram = (design.T @ design).astype(np.float64)
 
     shared, alike = np.eye(happened.shape[1]), likeness(kinds)
     shared[:count, :count], shared[-count:, -count:] = alike, alike
     precision = np.kron(np.diag([1 / spread**2 for *_, spread in _LAGS]), np.linalg.inv(shared))
     values, evidence = np.zeros((2, valued))
-    for target in (outcomes.gains, -1.0 * outcomes.losses):
-        if not (scale := np.abs(target).max() and np.median(np.abs(target[target != 0]))):
+    for whole, target in ((outcomes.gains, rest.gains), (1.0 * outcomes.losses, -1.0 * outcomes.losses)):
+        if not (scale := whole.any() and np.median(np.abs(whole[whole != 0]))):
             continue
         target = (target / scale).astype(np.float32)
         noise = target.var() + 0.002
         covariance = np.linalg.inv(gram / noise + precision)
-        effects = (covariance @ (design.T @ target) / noise).reshape(len(_LAGS), -1)[:, :valued]
-        sureness = np.abs(effects) / np.sqrt(covariance.diagonal()).reshape(len(_LAGS), -1)[:, :valued]
+        effects = (covariance @ (design.T @ target) / noise).reshape(len(_LAGS), -1)
+        sureness = np.abs(effects) / np.sqrt(covariance.diagonal()).reshape(len(_LAGS), -1)
         # What may well be chance counts for little, and a late effect for less still.
         belief = np.vstack([sureness[:1] ** 3 / (sureness[:1] ** 3 + 6), sureness[1:] ** 4 / (sureness[1:] ** 4 + 40)])
-        belief[1:, count:] = 0  # an edge acts at once, if at all
-        values += scale * (effects * belief).sum(0)
-        evidence = np.maximum(evidence, sureness.max(0))
+        belief[1:, count:valued] = 0  # an edge acts at once, if at all
+        believed = scale * (effects * belief).sum(0)
+        values += believed[:valued]
+        values[:count] -= events.rebounding * np.minimum(believed[valued:], 0)  # what a miss loses, a touch saves
+        evidence = np.maximum(evidence, sureness.max(0)[:valued])
     tried = happened[:, :valued].sum(0)
     tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
     tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.critic.network import Critic, QNetwork
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.routes import RouteFinder
@@ -18,6 +19,7 @@ from bot.tracking.table import Objects, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _TIE = 0.0002  # of the greatest value: values this close are as good as each other
+_NEAR_TIE = 0.3  # of the spread of the critic's advice: in training, it tries actions that are so near the best
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
 _RANDOM_KEYS = 0.25  # the same, for keys that pay without any shot that it can see
 _WARM_UP = 300  # steps in which it often acts at random, so that it sees what every key does
@@ -42,6 +44,8 @@ class PlanningController:
         self._rng = np.random.default_rng(seed)
         self._training = training
         self._look_ahead: LookAhead | None = None
+        self._critic: QNetwork | None = None
+        self._trust = 0.0
         self._preferred = self._rng.integers(self._actions.sizes)
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
@@ -51,8 +55,9 @@ class PlanningController:
         self._experience = 0
         self._exploits = True
 
-    def load(self, model: WorldModel | None, experience: int) -> None:
-        self._experience = experience
+    def load(self, model: WorldModel | None, experience: int, critic: Critic | None = None) -> None:
+        self._experience, self._trust = experience, float(critic.trust) if critic else 0
+        self._critic = QNetwork(self._actions, critic.weights) if critic and self._trust else None
         self._look_ahead = None if model is None else LookAhead(model, self._actions, self._training)
 
     def begin_episode(self) -> None:
@@ -89,12 +94,15 @@ class PlanningController:
             way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
             action = actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            values = look_ahead(objects, player, self._past, self._heading)
+            values, tie = look_ahead(objects, player, self._past, self._heading), _TIE * look_ahead.scale
+            if self._critic:
+                advice = self._trust * self._critic.advantages(objects, player, self._past)
+                values, tie = values + advice, max(tie, _NEAR_TIE * float(advice.std()) * self._training)
             value = float(values.max())
-            action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
+            action = self._nearest_to_preferred(np.flatnonzero(values >= value - tie))
         if look_ahead.model.shots and look_ahead.hit_values.max() > 0 and rng.random() > _RANDOM_FIRE * self._training:
             action = self._firing(action, look_ahead.model.moves, look_ahead.model.shots.rates)
-        elif look_ahead.model.key_values.any() and (self._exploits or not self._training):
+        elif look_ahead.model.key_values.any() and (self._exploits or not self._training) and self._trust < 0.5:
             action = self._firing(action, look_ahead.model.moves, look_ahead.model.key_values)
         self.note(action)
         self.last_step = PlannedStep(look_ahead.model, objects, player, action, value)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.critic.network import Critic
 from bot.agents.objects.sprite.detector import Sprite
 from bot.agents.objects.world_model import WorldModel
 from bot.core.interfaces import Arrays
@@ -32,12 +33,14 @@ class Knowledge(NamedTuple):
     experience: int = 0  # the steps of play behind it
     sprite: Sprite | None = None  # where the tracker cannot pick the player out alone
     wants_pictures: bool = False
+    critic: Critic | None = None
 
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
         arrays["wants_pictures"] = np.array(self.wants_pictures)
-        if self.sprite:
-            arrays |= {f"sprite.{name}": array for name, array in self.sprite._asdict().items()}
+        for name, part in (("sprite", self.sprite), ("critic", self.critic)):
+            if part:
+                arrays |= {f"{name}.{key}": array for key, array in part._asdict().items()}
         return with_prefix(arrays | (self.model.arrays() if self.model else {}))
 
     @classmethod
@@ -47,9 +50,9 @@ class Knowledge(NamedTuple):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
         sprite = Sprite(*(own[f"sprite.{name}"] for name in Sprite._fields)) if "sprite.size" in own else None
-        return cls(
-            Status(own["status"].item()), model, own["experience"].item(), sprite, bool(own.get("wants_pictures"))
-        )
+        critic = Critic(*(own[f"critic.{name}"] for name in Critic._fields)) if "critic.weights" in own else None
+        status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
+        return cls(status, model, own["experience"].item(), sprite, wants_pictures, critic)
 
     def describe(self) -> str | None:
         """A sentence for the person who started the run."""

@@ -86,6 +86,10 @@ class Memory:
         slots = np.arange(self.added - len(self), self.added) % self.capacity
         return slots[np.argsort(self.rows.stretch[slots], kind="stable")]
 
+    def newest(self, steps: int) -> NDArray[np.bool_]:
+        """Which rows of the history are among the last so many that were added."""
+        return np.asarray((self.added - 1 - self.order()) % self.capacity < steps)
+
     def history(self) -> History:
         return self.rows.part(self.order())
 

@@ -123,9 +123,7 @@ def _candidates(
     codes = np.column_stack([actions.codes[actions.combination_of(each)] for each in past])
     targets = np.stack([actions.cells[actions.cell_of(each)] * size for each in past], 1)
     positions = sightings.rows[:, POSITION]
-    counts = np.bincount(sightings.steps * len(kinds) + sightings.kinds, minlength=len(codes) * len(kinds))
-    shown = np.count_nonzero(counts.reshape(len(codes), -1), axis=0)
-    copies = np.bincount(sightings.kinds, minlength=len(kinds)) / np.maximum(shown, 1)
+    shown, copies = sightings.steps_shown(len(kinds)), sightings.copies(len(kinds))
     scores, moves = np.zeros(len(kinds)), {}
     for kind in range(len(kinds)):
         before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(sightings, kind, history))

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.contacts import ContactValues, find_events, fit_contacts
+from bot.agents.objects.contacts import ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
+from bot.agents.objects.events import find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
@@ -37,6 +38,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
+_FLYING = 0.25  # of the sightings of a kind: if so many were followed as shots, the rest are shots too
 _EARLY = 750  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -128,10 +130,14 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             all_alike = np.zeros(len(motion.late), np.int64)
             moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
             volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
+        if volley and events.arrivals.sum(0)[sightings.kinds[volley.flying]].mean() > len(volley.fired) / 2:
+            volley = None  # a ball leaves the player too, but it comes back
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
-        events.touches[:, np.bincount(sightings.kinds, flying - 0.5, len(kinds)) > 0] = 0
-        contacts = fit_contacts(history, events, kinds, sightings, outcomes._replace(gains=outcomes.gains - by_shots))
+        own_shots = (np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0) & ~events.rebounding
+        events.touches[:, own_shots] = 0
+        contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots)
+        contacts.values[: len(kinds)] *= ~own_shots
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -154,7 +160,9 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             before = history.earlier(1)
             scroll = scrolling(history.objects[before], history.objects, kinds, solids)
             player = over_ground(player, scroll, scroll[before])
-        if motion := fit_motion(history, player, actions, appearance.is_sprite):
+        # The player that was found before comes last. A rough model of it is better than a stale one.
+        sure = appearance.is_sprite or (last is not None and appearance is last.player)
+        if motion := fit_motion(history, player, actions, sure):
             return fit(appearance, player, motion, solids)
     if not actions.has_pointer:
         return None

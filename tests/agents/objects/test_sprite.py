@@ -6,8 +6,9 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.sprite.clip import Clip
 from bot.agents.objects.sprite.detector import SpriteDetector
-from bot.agents.objects.sprite.discovery import discover_path, keypoints_of
+from bot.agents.objects.sprite.discovery import discover_path, keypoints_of, outline
 from bot.envs.games import Game
+from bot.tracking.table import COLUMNS, POSITION, SIZE, TRACK
 from tests.agents.objects.test_object_agent import learn
 from tests.agents.tiny_games import Confetti
 from tests.tracking.real_clips import load_clip
@@ -36,3 +37,14 @@ def test_a_player_in_a_crowd_gets_a_detector_that_is_saved_with_the_model():
         picture = np.moveaxis(env.step(env.action_space.sample())[0], 0, -1).copy()
         errors.append(np.abs(detector.find(picture) - env.place).max())
     assert np.quantile(errors, 0.9) < 3
+
+
+def test_a_path_that_hops_between_two_hands_gives_the_middle_of_the_body():
+    middles = np.column_stack([np.linspace(30, 70, 200), np.full(200, 50)]).astype(np.float32)
+    path = middles + np.where(np.arange(200) // 20 % 2, 5, -5)[:, None] * [0, 1]
+    objects = np.zeros((200, 2, COLUMNS), np.float32)
+    objects[:, 0, POSITION], objects[:, 0, SIZE], objects[:, 0, TRACK] = middles, (10, 30), 1
+    clip = Clip(np.zeros((200, 100, 100, 3), np.uint8), np.ones((200, 1)), np.ones(200, bool))
+    found, size = outline(clip, path, objects, np.random.default_rng(0))
+    assert size.tolist() == [10, 30] and np.isfinite(found).mean() > 0.9
+    assert np.nanmax(np.abs(found - middles)) < 0.01

@@ -16,14 +16,14 @@ from bot.tracking.tracker import Tracker
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
 
 
-def random_play(env, steps):
+def random_play(env, steps, policy=lambda env: env.action_space.sample()):
     memory, tracker = Memory(len(env.game_spec.heads), steps), Tracker()
     env.action_space.seed(0)
     while len(memory) < steps:
         tracker.forget_objects()
         observation, ended, played = env.reset(seed=len(memory))[0], False, []
         while not ended and len(memory) + len(played) < steps:
-            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), env.action_space.sample()
+            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), policy(env)
             observation, reward, ended, *_ = env.step(action)
             played.append((objects, action, reward))
         objects, actions, rewards = map(np.array, zip(*played, strict=True))
@@ -55,6 +55,16 @@ def test_a_ball_that_grazes_the_bat_was_missed_and_the_hit_before_is_not_blamed(
     history, fit = random_play(Rally(), 2500)
     assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
     assert np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) == 0
+
+
+def test_a_ball_is_still_worth_hitting_when_it_is_seldom_missed():
+    def nearly_perfect(env):
+        return env.action_space.sample() if env.np_random.random() < 0.85 else np.array([1 + (env.y > env.bat)])
+
+    history, fit = random_play(Rally(), 5000, nearly_perfect)
+    assert 3 < (history.rewards < 0).sum() < 30  # of about 210 balls
+    assert fit.model.contacts.values[fit.model.kinds[:, :3].min(1).argmax()] > 0.5
+    assert fit.model.shots is None  # though it leaves the bat as a shot would
 
 
 def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():

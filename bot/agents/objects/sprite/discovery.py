@@ -43,7 +43,7 @@ def crops_at(pictures: NDArray[np.uint8], steps: NDArray[np.int64], corners: NDA
 
 
 def outline(clip: Clip, path: Floats, objects: Objects, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The offset from a path to the middle of its sprite, and the sprite's size.
+    """The path of the middle of the sprite that a path is on, and the sprite's size.
 
     They are those of the tracker's object on the path, if that often has one size.
     """
@@ -55,8 +55,15 @@ def outline(clip: Clip, path: Floats, objects: Objects, rng: np.random.Generator
     offsets, sizes = offsets[around], sizes[around]
     alike = squared_distances(sizes, sizes) < 5
     if len(sizes) and (usual := alike[alike.sum(1).argmax()]).sum() > 0.3 * len(steps):
-        return np.median(offsets[usual], axis=0), np.median(sizes[usual], axis=0)
-    return _outline_in_crops(clip, path, rng)
+        offsets, middles = offsets[usual], np.full_like(path, np.nan)
+        offset, outlined = np.median(offsets, axis=0), steps[np.nonzero(around)[0][usual]]
+        # A path may hop between parts that look alike, such as two hands. Then no one offset fits it.
+        if (np.abs(offsets - offset).max(1) < _SMALLEST).mean() > 0.9:
+            return path + offset, np.median(sizes[usual], axis=0)
+        middles[outlined] = path[outlined] + offsets
+        return middles, np.median(sizes[usual], axis=0)
+    offset, size = _outline_in_crops(clip, path, rng)
+    return path + offset, size
 
 
 def _outline_in_crops(clip: Clip, path: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

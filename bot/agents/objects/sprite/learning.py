@@ -63,16 +63,16 @@ class SpriteLearner:
         path = discover_path(clip, keypoints_of(clip), rng)
         if clip.evidence(path) < max(_LEAST_EVIDENCE, _CLEARLY_BETTER * clip.evidence(followed)):
             return sprite, False
-        offset, size = outline(clip, path, history.objects, rng)
-        self._examples, path = None, path + offset
-        found = self._trained(self._trained(new_sprite(size, rng), clip, path), clip, path)
+        found = self._trained_afresh(clip, *outline(clip, path, history.objects, rng))
         # The detector knows poses that the one patch missed.
         path = clip.confirmed(follow(clip, found))
         if clip.evidence(path) < _LEAST_EVIDENCE:
             return sprite, False
-        offset, size = outline(clip, path, history.objects, rng)
-        self._examples = self._examples and self._examples._replace(places=self._examples.places + offset)
-        return self._trained(found._replace(size=size), clip, path + offset), True
+        return self._trained_afresh(clip, *outline(clip, path, history.objects, rng)), True
+
+    def _trained_afresh(self, clip: Clip, path: Floats, size: Floats) -> Sprite:
+        self._examples = None
+        return self._trained(self._trained(new_sprite(size, self._rng), clip, path), clip, path)
 
     def _trained(self, sprite: Sprite, clip: Clip, path: Floats) -> Sprite:
         new, _ = examples_along(clip, path, sprite, self._rng)

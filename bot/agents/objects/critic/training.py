@@ -1,0 +1,88 @@
+"""Training the critic on the replay memory, by fitted Q-iteration with Peng's Q(lambda) returns."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.critic.inputs import PAST, Surroundings, surroundings
+from bot.agents.objects.critic.network import Critic, QNetwork
+from bot.agents.objects.memory import History
+from bot.agents.objects.motion import Floats
+from bot.agents.objects.world_model import Fit
+
+_DISCOUNT, _LAMBDA = 0.93, 0.4  # the discount is the look-ahead's, so that their values can be added
+_BATCH, _REPLAYS, _ROUNDS = 128, 32, 3  # the targets are worked out again for each round
+_MOST_NEW_STEPS = 2000
+_SHRINK = 0.01  # pulls an advantage towards nothing, unless the play bears it out
+_KEPT = 0.7  # of the critic's record, at each fit
+# The critic's own values are in its targets, so even one that has learnt only noise gets a slope of about the first.
+_USELESS_SLOPE, _SOUND_SLOPE = 0.3, 0.7
+_LOSING, _WINNING = 1.25, 1.75  # what the play gains for each loss
+_MANY_LOSSES = 40  # in recent play. With fewer, the critic has too little to learn from
+_CHUNK = 1024
+
+
+def train_critic(
+    critic: Critic, history: History, fit: Fit, actions: ActionSet, new: NDArray[np.bool_], rng: np.random.Generator
+) -> Critic:
+    """Tests the critic on the `new` steps, which it has not seen, and then trains it on all of them."""
+    known = (fit.player.slot >= 0) & ~fit.outcomes.dying
+    if not known.any():
+        return critic
+    taken, worth = actions.combination_of(history.actions), fit.outcomes.gains - fit.outcomes.losses
+    past = np.stack([actions.codes[taken[history.earlier(age)]] for age in range(PAST, 0, -1)])
+    inputs, network = surroundings(history.objects, fit.player, past), QNetwork(actions, critic.weights)
+    updates = 1 + min(int(new.sum()), _MOST_NEW_STEPS) * _REPLAYS // _BATCH // _ROUNDS
+    layers = [layer.requires_grad_() for layer in network.layers]
+    optimiser = torch.optim.AdamW(layers, 1e-3, weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.1, updates * _ROUNDS)
+    record = _KEPT * critic.record
+    for turn in range(_ROUNDS):
+        values, advantages = _evaluate(network, inputs)
+        targets = _returns(history, worth, values + advantages.max(1), known)
+        if turn == 0 and len(steps := np.flatnonzero(new & known)):
+            foreseen = advantages[steps, taken[steps]]
+            record += (foreseen - foreseen.mean()) @ np.column_stack([(targets - values)[steps], foreseen])
+        for batch in rng.choice(np.flatnonzero(known), (updates, _BATCH)):
+            optimiser.zero_grad()
+            _loss(network, inputs.at(torch.from_numpy(batch)), taken[batch], targets[batch]).backward()
+            optimiser.step()
+            schedule.step()
+    return Critic(network.weights(), record, _trust(record, worth[history.planned][-2 * _MOST_NEW_STEPS :]))
+
+
+def _trust(record: Floats, worth: Floats) -> Floats:
+    """A critic is trusted if real advantages rise with those it foresaw, or if the play has little to lose by it."""
+    foresight = np.interp(record[0] / (record[1] + 1e-9), (_USELESS_SLOPE, _SOUND_SLOPE), (0, 1))
+    losses = np.maximum(-worth, 0).sum()
+    need = (
+        np.interp(worth.clip(0).sum() / (losses + 1e-9), (_LOSING, _WINNING), (1, 0))
+        * min(losses / _MANY_LOSSES, 1) ** 2
+    )
+    return np.array(max(foresight, need), np.float32)
+
+
+def _evaluate(network: QNetwork, inputs: Surroundings) -> tuple[Floats, Floats]:
+    with torch.no_grad():
+        parts = [network(inputs.at(slice(start, start + _CHUNK))) for start in range(0, len(inputs.player), _CHUNK)]
+    values, advantages = (torch.cat(each).numpy() for each in zip(*parts, strict=True))
+    return values, advantages
+
+
+def _loss(network: QNetwork, inputs: Surroundings, taken: NDArray[np.int64], targets: Floats) -> torch.Tensor:
+    values, advantages = network(inputs)
+    errors = values + advantages.gather(1, torch.from_numpy(taken)[:, None])[:, 0] - torch.from_numpy(targets)
+    return errors.square().mean() + _SHRINK * advantages.square().mean()
+
+
+def _returns(history: History, worth: Floats, best: Floats, known: NDArray[np.bool_]) -> Floats:
+    """`best` is the value of the best action at each step. Steps at which it is not `known` are summed through."""
+    bootstraps = np.roll((1 - _LAMBDA) * known, -1)
+    # Where a stretch is cut off, the next step's value is taken to be this one's.
+    following = np.where(history.continues, bootstraps * np.roll(best, -1), best * known * ~history.terminated)
+    returns = (worth + _DISCOUNT * following).tolist()
+    carried = (_DISCOUNT * (1 - bootstraps) * history.continues).tolist()
+    for step in reversed(range(len(returns) - 1)):
+        returns[step] += carried[step] * returns[step + 1]
+    return np.array(returns, np.float32)
