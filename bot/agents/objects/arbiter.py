@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 _WINDOW = 4000  # the latest steps of each that are compared
 _FIRST_TRIAL, _TURN = 4000, 2000  # steps that the look-ahead gets, whatever its record
+_SHORT_TURN = 500  # the network's, while the look-ahead has a lead that may be chance
 _CLEAR_LEAD = 0.3  # of all that the other wins and loses; the lead must also pass one standard error
 _SAFER = 1.15  # times as much earned for each loss, beyond one standard error, which is a clear lead too
 _FEWEST_LOSSES = 1.5  # of the other's, for its rate of them to be believed
@@ -30,12 +31,12 @@ class Performance(NamedTuple):
     def losses(self) -> float:
         return self.steps * (self.magnitude - self.mean) / 2
 
-    def beats(self, other: "Performance") -> bool:
-        """Whether it earns clearly more, for each step or for each life."""
-        error = (max(self.variance, other.variance) * (1 / (1 + self.steps) + 1 / (1 + other.steps))) ** 0.5
+    def beats(self, other: "Performance", errors: int = 1) -> bool:
+        """Whether it earns clearly more, for each step or for each life, beyond so many standard `errors`."""
+        error = errors * (max(self.variance, other.variance) * (1 / (1 + self.steps) + 1 / (1 + other.steps))) ** 0.5
         quicker = self.mean - other.mean > max(error, _CLEAR_LEAD * other.magnitude)
         # A game's final score is what its lives earn, however long they take.
-        lead = _SAFER * math.exp(math.sqrt(1 / (self.losses + 1) + 1 / (other.losses + 1)))
+        lead = _SAFER * math.exp(errors * math.sqrt(1 / (self.losses + 1) + 1 / (other.losses + 1)))
         safer = other.losses > _FEWEST_LOSSES and self.gains * other.losses > lead * (self.losses + 1) * other.gains
         return quicker or safer
 
@@ -57,7 +58,8 @@ class Arbiter:
         if planned_steps:
             self.trial_left, self.last_planned = max(0, self.trial_left - planned_steps), experience
         elif self.last_planned:
-            wait = self.last_planned if self.network.beats(self.look_ahead) else _TURN
+            wait = _SHORT_TURN if self.look_ahead.beats(self.network, errors=0) else _TURN
+            wait = self.last_planned if self.network.beats(self.look_ahead) else wait
             if experience > self.last_planned + wait:
                 self.trial_left = max(self.trial_left, _TURN)
 

@@ -185,6 +185,14 @@ def test_after_its_trial_the_look_ahead_plays_only_if_it_is_clearly_ahead_or_has
     assert arbiter.prefers_look_ahead  # another trial, now that the play so far has doubled
 
 
+def test_a_look_ahead_whose_lead_may_be_chance_gives_the_network_only_a_short_turn():
+    arbiter = Arbiter(trial_left=0, last_planned=5000)
+    arbiter.judge(*((np.arange(steps) % gap == 0).astype(np.float32) for steps, gap in ((4000, 200), (400, 400))))
+    assert not arbiter.prefers_look_ahead
+    arbiter.count(0, 5600)
+    assert arbiter.prefers_look_ahead
+
+
 @pytest.mark.parametrize(("gains", "losses", "keeps_its_place"), [(40, 1, True), (40, 12, False), (3, 0, False)])
 def test_a_look_ahead_that_earns_far_more_with_each_life_keeps_its_place(gains, losses, keeps_its_place):
     def record(steps, gains, losses):

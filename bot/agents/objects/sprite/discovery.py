@@ -1,5 +1,7 @@
 """Finding the patch of picture that moves with the controls, and the outline of the sprite that it belongs to."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,8 @@ from bot.agents.objects.sprite.clip import Clip
 from bot.agents.objects.sprite.keypoints import Keypoints, find_keypoints
 from bot.tracking.table import LAST_TRACK, POSITION, SIZE, TRACK, Objects, present, squared_distances
 
-_EXEMPLARS = 800
+_EXEMPLARS = 1000
+_REFINEMENTS, _REFINED = 3, 8  # rounds, and the paths that each starts from
 _REACH = 24  # pixels each way from a patch, within which the rest of its sprite is looked for
 _SMALLEST = 5  # pixels
 
@@ -19,18 +22,53 @@ def keypoints_of(clip: Clip) -> list[Keypoints]:
     return [find_keypoints(picture, scenery) for picture in clip.pictures]
 
 
+class _Trails(NamedTuple):
+    """The paths of many patches through a clip."""
+
+    paths: Floats
+    matches: NDArray[np.int64]  # the keypoint that each is on, in each picture
+    evidence: NDArray[np.float64]
+
+    def best(self, count: int) -> "_Trails":
+        order = np.argsort(-self.evidence, kind="stable")[:count]
+        return _Trails(*(each[order] for each in self))
+
+
 def discover_path(clip: Clip, keypoints: list[Keypoints], rng: np.random.Generator) -> Floats:
-    """Follows many patches through the clip, each to its best match in every picture. The best explained path wins."""
+    """Follows many patches through the clip, and takes the path that the actions explain best.
+
+    The first patches are drawn at random. Later ones come from the best paths so far, which may have caught the player
+    for only a while.
+    """
     descriptors = np.concatenate([each.descriptors for each in keypoints])
     if not len(descriptors):
         return np.full((len(keypoints), 2), np.nan, np.float32)
     chances = np.concatenate([1 / (20 + np.arange(len(each.places))) for each in keypoints])
     exemplars = rng.choice(descriptors, min(_EXEMPLARS, len(descriptors)), replace=False, p=chances / chances.sum())
+    best = _follow_patches(clip, keypoints, exemplars).best(_REFINED)
+    for _ in range(_REFINEMENTS):
+        better = []
+        for path, matches in zip(best.paths, best.matches, strict=True):
+            if len(steps := np.flatnonzero(np.isfinite(clip.confirmed(path)[:, 0]))):
+                seen = np.array([keypoints[step].descriptors[matches[step]] for step in steps])
+                better += [seen.mean(0), *rng.choice(seen, 5)]  # in the mean, the scenery behind it fades
+        if better:
+            found = _follow_patches(clip, keypoints, np.repeat(better, 2, axis=0))
+            best = _Trails(*map(np.concatenate, zip(best, found, strict=True))).best(_REFINED)
+    return clip.confirmed(best.paths[0])
+
+
+def _follow_patches(clip: Clip, keypoints: list[Keypoints], exemplars: Floats) -> _Trails:
+    """Each goes to its best match in every picture. Every second one prefers a match near its last."""
     paths = np.full((len(exemplars), len(keypoints), 2), np.nan, np.float32)
+    matches, reach = np.zeros(paths.shape[:2], np.int64), max(clip.pictures.shape[1:]) / 16
     for step, (places, found) in enumerate(keypoints):
         if len(places):
-            paths[:, step] = places[squared_distances(exemplars, found).argmin(1)]
-    return clip.confirmed(max(paths, key=clip.evidence))
+            costs = squared_distances(exemplars, found)
+            costs[::2] /= 1 + (squared_distances(paths[::2, step - 1], places) < reach**2)
+            matches[:, step] = costs.argmin(1)
+            paths[:, step] = places[matches[:, step]]
+    return _Trails(paths, matches, np.array([clip.evidence(path) for path in paths]))
 
 
 def crops_at(pictures: NDArray[np.uint8], steps: NDArray[np.int64], corners: NDArray, side: int) -> NDArray[np.uint8]:
