@@ -88,6 +88,8 @@ ABLATIONS = {
     "rivals": Ablation(
         "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
     ),
-    "critic": Ablation("The critic", ("Boxing", "Aviate"), patch(f"{_OBJECTS}.learning._FIRST_CRITIC", np.inf)),
+    "q-function": Ablation(
+        "The Q-function", ("Boxing", "Aviate"), patch(f"{_OBJECTS}.learning._FIRST_Q_FUNCTION", np.inf)
+    ),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

@@ -436,3 +436,29 @@ class Flapper(GameEnv):
         picture[1, 89:92] = cv2.dilate(picture[1, 89:92], np.ones((1, 9)))
         picture[0, y - 3 : y + 3, 20:26] = 250
         return picture
+
+
+class Fencer(GameEnv):
+    """A lunge pays 1 if it is made from a short way off the moving dummy. Touching the dummy does nothing."""
+
+    def __init__(self):
+        heads = ChoiceHead("move", ("none", "left", "right")), ChoiceHead("lunge", ("none", "space"))
+        super().__init__(GameSpec((3, 32, 96), 1, heads))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.dummy, self.way = 20, 60, 1
+        return self.draw(), {}
+
+    def step(self, action):
+        reward = action[1] and 10 < abs(self.x - self.dummy) < 24
+        self.x = int(np.clip(self.x + (0, -3, 3)[action[0]], 4, 92))
+        self.way *= 1 if 8 < self.dummy + self.way < 88 else -1
+        self.dummy += self.way
+        return self.draw(), float(reward), False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 32, 96), np.uint8)
+        picture[0, 10:22, self.dummy - 3 : self.dummy + 3] = 220
+        picture[:, 12:20, self.x - 3 : self.x + 3] = 200
+        return picture

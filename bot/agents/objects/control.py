@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.critic.network import Critic, QNetwork
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
+from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.solids import over_ground, scrolling
 from bot.agents.objects.steering import MEMORY
@@ -19,7 +19,7 @@ from bot.tracking.table import Objects, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _TIE = 0.0002  # of the greatest value: values this close are as good as each other
-_NEAR_TIE = 0.3  # of the spread of the critic's advice: in training, it tries actions that are so near the best
+_NEAR_TIE = 0.3  # of the spread of the Q-function's advice: in training, it tries actions that are so near the best
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
 _RANDOM_KEYS = 0.25  # the same, for keys that pay without any shot that it can see
 _WARM_UP = 300  # steps in which it often acts at random, so that it sees what every key does
@@ -44,7 +44,7 @@ class PlanningController:
         self._rng = np.random.default_rng(seed)
         self._training = training
         self._look_ahead: LookAhead | None = None
-        self._critic: QNetwork | None = None
+        self._q_network: QNetwork | None = None
         self._trust = 0.0
         self._preferred = self._rng.integers(self._actions.sizes)
         self._past = np.tile(self._preferred, (MEMORY, 1))
@@ -55,9 +55,9 @@ class PlanningController:
         self._experience = 0
         self._exploits = True
 
-    def load(self, model: WorldModel | None, experience: int, critic: Critic | None = None) -> None:
-        self._experience, self._trust = experience, float(critic.trust) if critic else 0
-        self._critic = QNetwork(self._actions, critic.weights) if critic and self._trust else None
+    def load(self, model: WorldModel | None, experience: int, q_function: QFunction | None = None) -> None:
+        self._experience, self._trust = experience, float(q_function.trust) if q_function else 0
+        self._q_network = QNetwork(self._actions, q_function.weights) if q_function and self._trust else None
         self._look_ahead = None if model is None else LookAhead(model, self._actions, self._training)
 
     def begin_episode(self) -> None:
@@ -95,8 +95,8 @@ class PlanningController:
             action = actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
             values, tie = look_ahead(objects, player, self._past, self._heading), _TIE * look_ahead.scale
-            if self._critic:
-                advice = self._trust * self._critic.advantages(objects, player, self._past)
+            if self._q_network:
+                advice = self._trust * self._q_network.advantages(objects, player, self._past)
                 values, tie = values + advice, max(tie, _NEAR_TIE * float(advice.std()) * self._training)
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - tie))

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.critic.network import Critic
+from bot.agents.objects.q_function.network import QFunction
 from bot.agents.objects.sprite.detector import Sprite
 from bot.agents.objects.world_model import WorldModel
 from bot.core.interfaces import Arrays
 
 PREFIX = "objects."  # of the object agent's arrays, among the network's
+_PARTS: dict[str, Any] = {"sprite": Sprite, "q_function": QFunction}
 
 
 class Status(IntEnum):
@@ -33,13 +34,13 @@ class Knowledge(NamedTuple):
     experience: int = 0  # the steps of play behind it
     sprite: Sprite | None = None  # where the tracker cannot pick the player out alone
     wants_pictures: bool = False
-    critic: Critic | None = None
+    q_function: QFunction | None = None
 
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
         arrays["wants_pictures"] = np.array(self.wants_pictures)
-        for name, part in (("sprite", self.sprite), ("critic", self.critic)):
-            if part:
+        for name in _PARTS:
+            if part := getattr(self, name):
                 arrays |= {f"{name}.{key}": array for key, array in part._asdict().items()}
         return with_prefix(arrays | (self.model.arrays() if self.model else {}))
 
@@ -49,10 +50,13 @@ class Knowledge(NamedTuple):
         if not (own := without_prefix(arrays)):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
-        sprite = Sprite(*(own[f"sprite.{name}"] for name in Sprite._fields)) if "sprite.size" in own else None
-        critic = Critic(*(own[f"critic.{name}"] for name in Critic._fields)) if "critic.weights" in own else None
+        parts: dict[str, Any] = {
+            name: part(*(own[f"{name}.{key}"] for key in part._fields))
+            for name, part in _PARTS.items()
+            if f"{name}.weights" in own
+        }
         status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
-        return cls(status, model, own["experience"].item(), sprite, wants_pictures, critic)
+        return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **parts)
 
     def describe(self) -> str | None:
         """A sentence for the person who started the run."""

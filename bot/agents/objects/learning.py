@@ -6,11 +6,11 @@ import numpy as np
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
-from bot.agents.objects.critic.network import Critic, new_critic
-from bot.agents.objects.critic.training import train_critic
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.outcomes import judge
+from bot.agents.objects.q_function.network import QFunction, new_q_function
+from bot.agents.objects.q_function.training import train_q_function
 from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.agents.objects.world_model import Fit, fit_world
 from bot.core.interfaces import AlgorithmState
@@ -21,7 +21,7 @@ from bot.tracking.table import present
 _FIRST_FIT = 96  # steps
 _GAP_SHARE, _SHORTEST_GAP, _LONGEST_GAP = 0.1, 64, 2000
 _RECENT, _WELL_SEEN = 600, 0.85  # a player that the tracker shows in this share of so many steps needs no detector
-_FIRST_CRITIC = 1000  # steps
+_FIRST_Q_FUNCTION = 1000  # steps
 _PATIENCE = 1500  # steps without a player, after which the person is told
 
 
@@ -35,8 +35,8 @@ class ModelLearner:
         self._actions = ActionSet(spec)
         self._rng = np.random.default_rng(seed)
         self._sprites = SpriteLearner(spec, np.random.default_rng([seed, 1]))
-        self._critic_rng = np.random.default_rng([seed, 2])
-        self._experience = self._critic_saw = 0
+        self._q_rng = np.random.default_rng([seed, 2])
+        self._experience = self._q_trained_at = 0
         self._next_fit = _FIRST_FIT
 
     def add(self, segment: Segment) -> None:
@@ -76,27 +76,27 @@ class ModelLearner:
         # What plays well is left alone, however seldom it sees the player.
         needed = bool(sprite) or (seen[-_RECENT:].mean() < _WELL_SEEN and not self._arbiter.look_ahead_leads)
         wanted = self._sprites.wants_pictures(self._experience, needed)
-        critic = self._trained_critic(history, fit) if fit else self.knowledge.critic
-        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, critic)
+        q_function = self._trained_q_function(history, fit) if fit else self.knowledge.q_function
+        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)
 
-    def _trained_critic(self, history: History, fit: Fit) -> Critic | None:
+    def _trained_q_function(self, history: History, fit: Fit) -> QFunction | None:
         """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see."""
-        old, rng = self.knowledge.critic, self._critic_rng
-        if self._actions.has_pointer or fit.model.maze or self._experience < _FIRST_CRITIC:
+        old, rng = self.knowledge.q_function, self._q_rng
+        if self._actions.has_pointer or fit.model.maze or self._experience < _FIRST_Q_FUNCTION:
             return old
-        new = self._memory.newest(self._experience - self._critic_saw)
-        self._critic_saw = self._experience
-        return train_critic(old or new_critic(self._actions, rng), history, fit, self._actions, new, rng)
+        new = self._memory.newest(self._experience - self._q_trained_at)
+        self._q_trained_at = self._experience
+        return train_q_function(old or new_q_function(self._actions, rng), history, fit, self._actions, new, rng)
 
     def _learn_sprite(self) -> None:
         old = self.knowledge
         sprite, is_new = self._sprites.learn(old.sprite, old.model.player if old.model else None, self._experience)
         self.knowledge = old._replace(sprite=sprite, wants_pictures=False)
         if is_new:  # what was taken for the player before is forgotten, and so is how well it played
-            self.knowledge = self.knowledge._replace(status=Status.SEARCHING, model=None, critic=None)
+            self.knowledge = self.knowledge._replace(status=Status.SEARCHING, model=None, q_function=None)
             self._arbiter = Arbiter(network=self._arbiter.network)
             self._next_fit = self._experience + _FIRST_FIT
 
@@ -108,7 +108,7 @@ class ModelLearner:
         self.knowledge = knowledge
         self._memory.restore(state.arrays)
         self._experience, self._next_fit = state.values["experience"], state.values["next_fit"]
-        self._critic_saw = knowledge.experience if knowledge.critic else 0
+        self._q_trained_at = knowledge.experience if knowledge.q_function else 0
         arbiter = state.values["arbiter"]
         self._arbiter = Arbiter(**arbiter | {name: Performance(*arbiter[name]) for name in ("look_ahead", "network")})
 

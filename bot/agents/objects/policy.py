@@ -44,7 +44,7 @@ class ObjectPolicy:
     def load(self, weights: Weights) -> None:
         self._network.load(weights)
         knowledge = Knowledge.from_arrays(weights.arrays)
-        self._controller.load(knowledge.model, knowledge.experience, knowledge.critic)
+        self._controller.load(knowledge.model, knowledge.experience, knowledge.q_function)
         self._plans = knowledge.status == Status.PLANNING
         self._keeps_pictures = knowledge.wants_pictures and self._training
         self._tracker.tracker.detector = SpriteDetector(knowledge.sprite).box if knowledge.sprite else None

@@ -67,6 +67,15 @@ def test_a_ball_is_still_worth_hitting_when_it_is_seldom_missed():
     assert fit.model.shots is None  # though it leaves the bat as a shot would
 
 
+def test_a_player_whose_moves_are_erratic_is_modelled_only_if_it_was_found_before():
+    env = Confetti(scraps=0)
+    history, fit = random_play(env, 600)
+    actions, rng = ActionSet(env.game_spec), np.random.default_rng(0)
+    stunned = history._replace(actions=rng.permutation(history.actions))
+    assert fit_world(stunned, actions, None, rng) is None
+    assert (fit_world(stunned, actions, fit.model, rng).player.slot >= 0).mean() > 0.9
+
+
 def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():
     history, fit = random_play(Flapper(), 1500)
     *others, floor = fit.model.contacts.values

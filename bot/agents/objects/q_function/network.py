@@ -1,4 +1,4 @@
-"""The critic's network, and the advice that it gives in play."""
+"""The Q-function's network, and the advice that it gives in play."""
 
 from typing import NamedTuple
 
@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.critic.inputs import PAST, PLAYER_INPUTS, THING_INPUTS, Surroundings, surroundings
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.motion import Floats
+from bot.agents.objects.q_function.inputs import PAST, PLAYER_INPUTS, THING_INPUTS, Surroundings, surroundings
 from bot.tracking.table import Objects
 
 _WIDTH, _HIDDEN = 48, 96
 
 
-class Critic(NamedTuple):
+class QFunction(NamedTuple):
     """A trained network, and how well it has foreseen steps that it had not been trained on yet."""
 
     weights: Floats  # flattened. Checkpoints hold them, so a change of the layers needs a migration
@@ -53,10 +53,10 @@ class QNetwork:
         return torch.cat([layer.detach().ravel() for layer in self.layers]).numpy()
 
 
-def new_critic(actions: ActionSet, rng: np.random.Generator) -> Critic:
+def new_q_function(actions: ActionSet, rng: np.random.Generator) -> QFunction:
     layers = [rng.uniform(-1, 1, out * inputs) / inputs**0.5 for out, inputs in _shapes(actions)]
     layers[-1] *= 0
-    return Critic(np.concatenate(layers, dtype=np.float32), np.zeros(2, np.float32), np.zeros((), np.float32))
+    return QFunction(np.concatenate(layers, dtype=np.float32), np.zeros(2, np.float32), np.zeros((), np.float32))
 
 
 def _shapes(actions: ActionSet) -> list[tuple[int, int]]:

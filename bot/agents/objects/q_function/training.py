@@ -1,43 +1,48 @@
-"""Training the critic on the replay memory, by fitted Q-iteration with Peng's Q(lambda) returns."""
+"""Training the Q-function on the replay memory, by fitted Q-iteration with Peng's Q(lambda) returns."""
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.critic.inputs import PAST, Surroundings, surroundings
-from bot.agents.objects.critic.network import Critic, QNetwork
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
+from bot.agents.objects.q_function.inputs import PAST, Surroundings, surroundings
+from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.world_model import Fit
 
 _DISCOUNT, _LAMBDA = 0.93, 0.4  # the discount is the look-ahead's, so that their values can be added
 _BATCH, _REPLAYS, _ROUNDS = 128, 32, 3  # the targets are worked out again for each round
 _MOST_NEW_STEPS = 2000
 _SHRINK = 0.01  # pulls an advantage towards nothing, unless the play bears it out
-_KEPT = 0.7  # of the critic's record, at each fit
-# The critic's own values are in its targets, so even one that has learnt only noise gets a slope of about the first.
+_KEPT = 0.7  # of the Q-function's record, at each fit
+# The slope of real advantages on foreseen ones. Its own values are in its targets, so even noise gets some slope.
 _USELESS_SLOPE, _SOUND_SLOPE = 0.3, 0.7
 _LOSING, _WINNING = 1.25, 1.75  # what the play gains for each loss
-_MANY_LOSSES = 40  # in recent play. With fewer, the critic has too little to learn from
+_MANY_LOSSES = 40  # in recent play. With fewer, the Q-function has too little to learn from
 _CHUNK = 1024
 
 
-def train_critic(
-    critic: Critic, history: History, fit: Fit, actions: ActionSet, new: NDArray[np.bool_], rng: np.random.Generator
-) -> Critic:
-    """Tests the critic on the `new` steps, which it has not seen, and then trains it on all of them."""
+def train_q_function(
+    q_function: QFunction,
+    history: History,
+    fit: Fit,
+    actions: ActionSet,
+    new: NDArray[np.bool_],
+    rng: np.random.Generator,
+) -> QFunction:
+    """Tests the Q-function on the `new` steps, which it has not seen, and then trains it on all of them."""
     known = (fit.player.slot >= 0) & ~fit.outcomes.dying
     if not known.any():
-        return critic
+        return q_function
     taken, worth = actions.combination_of(history.actions), fit.outcomes.gains - fit.outcomes.losses
     past = np.stack([actions.codes[taken[history.earlier(age)]] for age in range(PAST, 0, -1)])
-    inputs, network = surroundings(history.objects, fit.player, past), QNetwork(actions, critic.weights)
+    inputs, network = surroundings(history.objects, fit.player, past), QNetwork(actions, q_function.weights)
     updates = 1 + min(int(new.sum()), _MOST_NEW_STEPS) * _REPLAYS // _BATCH // _ROUNDS
     layers = [layer.requires_grad_() for layer in network.layers]
     optimiser = torch.optim.AdamW(layers, 1e-3, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.1, updates * _ROUNDS)
-    record = _KEPT * critic.record
+    record = _KEPT * q_function.record
     for turn in range(_ROUNDS):
         values, advantages = _evaluate(network, inputs)
         targets = _returns(history, worth, values + advantages.max(1), known)
@@ -49,11 +54,11 @@ def train_critic(
             _loss(network, inputs.at(torch.from_numpy(batch)), taken[batch], targets[batch]).backward()
             optimiser.step()
             schedule.step()
-    return Critic(network.weights(), record, _trust(record, worth[history.planned][-2 * _MOST_NEW_STEPS :]))
+    return QFunction(network.weights(), record, _trust(record, worth[history.planned][-2 * _MOST_NEW_STEPS :]))
 
 
 def _trust(record: Floats, worth: Floats) -> Floats:
-    """A critic is trusted if real advantages rise with those it foresaw, or if the play has little to lose by it."""
+    """High if real advantages rose with those that it foresaw, or if the play has little to lose by it."""
     foresight = np.interp(record[0] / (record[1] + 1e-9), (_USELESS_SLOPE, _SOUND_SLOPE), (0, 1))
     losses = np.maximum(-worth, 0).sum()
     need = (

@@ -1,4 +1,4 @@
-"""What the critic sees: the player, its last actions, and the things nearest to it."""
+"""What the Q-function sees: the player, its last actions, and the things nearest to it."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _USUAL_APPEARANCE = np.array([2, 2, 2, 0, 2, 2, 4], np.float32)
 
 
 class Surroundings(NamedTuple):
-    """The critic's inputs at each of many steps."""
+    """The Q-function's inputs at each of many steps."""
 
     things: torch.Tensor  # steps by things by inputs. The first input says how near each is, and is 0 for none
     player: torch.Tensor  # its place, speed, size and last actions

@@ -1,1 +1,0 @@
-"""The critic: a small Q-network that corrects the look-ahead where the world model is wrong."""
