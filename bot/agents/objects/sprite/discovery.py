@@ -22,16 +22,19 @@ def keypoints_of(clip: Clip) -> list[Keypoints]:
     return [find_keypoints(picture, scenery) for picture in clip.pictures]
 
 
-class _Trails(NamedTuple):
+class _Paths(NamedTuple):
     """The paths of many patches through a clip."""
 
     paths: Floats
     matches: NDArray[np.int64]  # the keypoint that each is on, in each picture
     evidence: NDArray[np.float64]
 
-    def best(self, count: int) -> "_Trails":
+    def best(self, count: int) -> "_Paths":
         order = np.argsort(-self.evidence, kind="stable")[:count]
-        return _Trails(*(each[order] for each in self))
+        return _Paths(self.paths[order], self.matches[order], self.evidence[order])
+
+    def joined(self, other: "_Paths") -> "_Paths":
+        return _Paths._make(np.concatenate([own, others]) for own, others in zip(self, other, strict=True))
 
 
 def discover_path(clip: Clip, keypoints: list[Keypoints], rng: np.random.Generator) -> Floats:
@@ -54,11 +57,11 @@ def discover_path(clip: Clip, keypoints: list[Keypoints], rng: np.random.Generat
                 better += [seen.mean(0), *rng.choice(seen, 5)]  # in the mean, the scenery behind it fades
         if better:
             found = _follow_patches(clip, keypoints, np.repeat(better, 2, axis=0))
-            best = _Trails(*map(np.concatenate, zip(best, found, strict=True))).best(_REFINED)
+            best = best.joined(found).best(_REFINED)
     return clip.confirmed(best.paths[0])
 
 
-def _follow_patches(clip: Clip, keypoints: list[Keypoints], exemplars: Floats) -> _Trails:
+def _follow_patches(clip: Clip, keypoints: list[Keypoints], exemplars: Floats) -> _Paths:
     """Each goes to its best match in every picture. Every second one prefers a match near its last."""
     paths = np.full((len(exemplars), len(keypoints), 2), np.nan, np.float32)
     matches, reach = np.zeros(paths.shape[:2], np.int64), max(clip.pictures.shape[1:]) / 16
@@ -68,7 +71,7 @@ def _follow_patches(clip: Clip, keypoints: list[Keypoints], exemplars: Floats) -
             costs[::2] /= 1 + (squared_distances(paths[::2, step - 1], places) < reach**2)
             matches[:, step] = costs.argmin(1)
             paths[:, step] = places[matches[:, step]]
-    return _Trails(paths, matches, np.array([clip.evidence(path) for path in paths]))
+    return _Paths(paths, matches, np.array([clip.evidence(path) for path in paths]))
 
 
 def crops_at(pictures: NDArray[np.uint8], steps: NDArray[np.int64], corners: NDArray, side: int) -> NDArray[np.uint8]:
