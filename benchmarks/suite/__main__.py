@@ -14,11 +14,11 @@ import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.harness import RESULTS, result_of, save, started
+from benchmarks.harness import RESULTS, load, result_of, save, started
 from benchmarks.suite import real
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import ABLATION_STEPS, GROUPS, steps_for
-from benchmarks.suite.tables import write_tables
+from benchmarks.suite.catalog import GROUPS, steps_for
+from benchmarks.suite.tables import early_score, write_tables
 
 
 def simulate(game, agent, seed, steps):
@@ -41,11 +41,19 @@ def jobs(names, agents, seeds):
                         yield f"{game}.constant.{number}", (real.play_constantly, game, action)
 
 
+def ablate(game, name, seed):
+    """The whole agent's score is stored with the run, so that the pair stays fair when the agent changes."""
+    whole, steps = load(f"suite/{game}.default.{seed}"), ABLATIONS[name].steps
+    if not whole:
+        raise RuntimeError(f"measure {game} with the whole agent first")
+    run = simulate(game, name, seed, steps) if steps_for(game) else real.learn(game, name, seed)
+    return run | {"with": early_score(*whole.values(), steps)}
+
+
 def ablation_jobs(seed):
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            run = (simulate, game, name, seed, ABLATION_STEPS) if steps_for(game) else (real.learn, game, name, seed)
-            yield f"{game}.without-{name}.{seed}", run
+            yield f"{game}.without-{name}.{seed}", (ablate, game, name, seed)
 
 
 def measure(job):

@@ -5,6 +5,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.suite.catalog import ABLATION_STEPS
+
 _OBJECTS = "bot.agents.objects"
 
 
@@ -12,6 +14,7 @@ class Ablation(NamedTuple):
     description: str
     games: tuple[str, ...]
     patch: Any
+    steps: int = ABLATION_STEPS  # of a simulated game
 
 
 def _no_corrections(residuals, codes, situations):
@@ -89,7 +92,10 @@ ABLATIONS = {
         "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
     ),
     "q-function": Ablation(
-        "The Q-function", ("Boxing", "Aviate"), patch(f"{_OBJECTS}.learning._FIRST_Q_FUNCTION", np.inf)
+        "The Q-function, over 20,000 steps",
+        ("Boxing",),
+        patch(f"{_OBJECTS}.learning._FIRST_Q_FUNCTION", np.inf),
+        20_000,
     ),
     "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
 }

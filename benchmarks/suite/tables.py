@@ -6,7 +6,6 @@ from benchmarks.harness import REPOSITORY, load, write_table
 from benchmarks.suite.ablations import ABLATIONS
 from benchmarks.suite.catalog import (
     ABLATION_MINUTES,
-    ABLATION_STEPS,
     AXIOM,
     BBF,
     DRQ,
@@ -85,9 +84,9 @@ def results():
     return rows
 
 
-def early_score(run):
+def early_score(run, steps):
     if "totals" in run:
-        return run["totals"][ABLATION_STEPS // 1000 - 1]
+        return run["totals"][steps // 1000 - 1]
     return late_score([(seconds, score) for _, score, seconds in run["curve"]], ABLATION_MINUTES * 60)
 
 
@@ -95,9 +94,9 @@ def ablations():
     rows = [["Mechanism", "Game", "With it", "Without it"]]
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            for key, without in load(f"suite/{game}.without-{name}.*").items():
-                for whole in load(f"suite/{game}.default.{key.rpartition('.')[2]}").values():
-                    rows.append([ablation.description, game, *(f"{early_score(run):,.0f}" for run in (whole, without))])
+            for run in runs(game, f"without-{name}"):
+                scores = run["with"], early_score(run, ablation.steps)
+                rows.append([ablation.description, game, *(f"{score:,.0f}" for score in scores)])
     return rows
 
 
