@@ -36,18 +36,29 @@ class Pixels(NamedTuple):
 
 
 def find_blobs(picture: Picture, foreground: Foreground) -> Pixels:
-    """The connected components, by hysteresis thresholding. Of too many, those that stand out most are kept."""
+    """The connected components, by hysteresis thresholding. Those that stand out most come first."""
     places, strength, labels = foreground
     count = int(labels.max(initial=0)) + 1
     clear = (np.bincount(labels, strength >= _CLEAR, count) > 0) & (np.bincount(labels, minlength=count) >= _SMALLEST)
     mass = np.bincount(labels, strength, count) * clear
-    kept = np.argsort(-mass, kind="stable")[: min(_MOST_BLOBS, int(clear.sum()))]
+    kept, colours = np.argsort(-mass, kind="stable")[: int(clear.sum())], picture.reshape(-1, 3).take(places, 0)
+    if len(kept) > _MOST_BLOBS:
+        sums = np.column_stack([np.bincount(labels, channel, count) for channel in colours.T])
+        kept = kept[_some_of_each_hue(sums[kept])]
     numbers = np.full(count, -1)
     numbers[kept] = np.arange(len(kept))
     blobs = numbers[labels]
-    places, blobs = places[blobs >= 0], blobs[blobs >= 0]
-    y, x = np.divmod(places, picture.shape[1])
-    return Pixels(x, y, picture.reshape(-1, 3).take(places, 0), blobs)
+    y, x = np.divmod(places[blobs >= 0], picture.shape[1])
+    return Pixels(x, y, colours.compress(blobs >= 0, 0), blobs[blobs >= 0])
+
+
+def _some_of_each_hue(colours: NDArray[np.floating]) -> NDArray[np.int64]:
+    """Which of too many blobs to keep. Each hue gives one in turn, so that a crowd cannot push out a lone thing."""
+    hues = np.rint(2 * colours / (colours.max(1, keepdims=True) + 1)) @ [9, 3, 1]
+    order = np.argsort(hues, kind="stable")
+    turns = np.empty(len(hues), np.int64)
+    turns[order] = np.arange(len(hues)) - np.searchsorted(hues[order], hues[order])
+    return np.sort(np.argsort(turns, kind="stable")[:_MOST_BLOBS])
 
 
 def describe(pixels: Pixels) -> Objects:

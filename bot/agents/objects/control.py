@@ -22,6 +22,7 @@ _TIE = 0.0002  # of the greatest value: values this close are as good as each ot
 _NEAR_TIE = 0.3  # of the spread of the Q-function's advice: in training, it tries actions that are so near the best
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
 _RANDOM_KEYS = 0.25  # the same, for keys that pay without any shot that it can see
+_TRUSTED_WITH_KEYS = 0.5  # a Q-function that is trusted so much also decides when to fire
 _WARM_UP = 300  # steps in which it often acts at random, so that it sees what every key does
 
 
@@ -100,10 +101,8 @@ class PlanningController:
                 values, tie = values + advice, max(tie, _NEAR_TIE * float(advice.std()) * self._training)
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - tie))
-        if look_ahead.model.shots and look_ahead.hit_values.max() > 0 and rng.random() > _RANDOM_FIRE * self._training:
-            action = self._firing(action, look_ahead.model.moves, look_ahead.model.shots.rates)
-        elif look_ahead.model.key_values.any() and (self._exploits or not self._training) and self._trust < 0.5:
-            action = self._firing(action, look_ahead.model.moves, look_ahead.model.key_values)
+        if self._trust < _TRUSTED_WITH_KEYS:
+            action = self._with_paying_keys(action, look_ahead)
         self.note(action)
         self.last_step = PlannedStep(look_ahead.model, objects, player, action, value)
         return action
@@ -115,6 +114,14 @@ class PlanningController:
             return actions.action(int(actions.combination_of(self._preferred)), good[distances.argmin()])
         unlike = (actions.combinations[good] != self._preferred).sum(1) + self._rng.random(len(good))
         return actions.action(good[unlike.argmin()], 0)
+
+    def _with_paying_keys(self, action: Action, look_ahead: LookAhead) -> Action:
+        model = look_ahead.model
+        if model.shots and look_ahead.hit_values.max() > 0 and self._rng.random() > _RANDOM_FIRE * self._training:
+            return self._firing(action, model.moves, model.shots.rates)
+        if model.key_values.any() and (self._exploits or not self._training):
+            return self._firing(action, model.moves, model.key_values)
+        return action
 
     def _firing(self, action: Action, moves: NDArray[np.int64], rates: NDArray[np.float32]) -> Action:
         """Of the actions that move the player as this one does, the one that fires most in this step and the next."""

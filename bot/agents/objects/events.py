@@ -62,9 +62,10 @@ def find_events(
         touches[emitted], emitted = 0, sightings.next[emitted]
         emitted = emitted[(emitted >= 0) & (overlaps[emitted] > 0)]
     rebounding, touches = _rebounds(sightings, touches, kinds)
-    touched, passes = by_step(touches), by_step(onsets(within * 1.0))
+    entries = onsets(within * 1.0)
+    touched, passes = by_step(touches), by_step(entries)
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
-    arrivals = by_step(onsets(within * 1.0) * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
+    arrivals = by_step(entries * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
     misses = arrivals * (1 - hit).clip(0) * seen[:, None]
     return Events(touched, edges, passes, arrivals, misses, rebounding)
 

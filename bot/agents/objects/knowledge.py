@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.parts import pack_parts, unpack_parts
 from bot.agents.objects.q_function.network import QFunction
 from bot.agents.objects.sprite.detector import Sprite
 from bot.agents.objects.world_model import WorldModel
@@ -39,10 +40,7 @@ class Knowledge(NamedTuple):
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
         arrays["wants_pictures"] = np.array(self.wants_pictures)
-        for name in _PARTS:
-            if part := getattr(self, name):
-                arrays |= {f"{name}.{key}": array for key, array in part._asdict().items()}
-        return with_prefix(arrays | (self.model.arrays() if self.model else {}))
+        return with_prefix(arrays | pack_parts(self, _PARTS) | (self.model.arrays() if self.model else {}))
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Knowledge":
@@ -50,13 +48,8 @@ class Knowledge(NamedTuple):
         if not (own := without_prefix(arrays)):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
-        parts: dict[str, Any] = {
-            name: part(*(own[f"{name}.{key}"] for key in part._fields))
-            for name, part in _PARTS.items()
-            if f"{name}.weights" in own
-        }
         status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
-        return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **parts)
+        return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **unpack_parts(own, _PARTS))
 
     def describe(self) -> str | None:
         """A sentence for the person who started the run."""

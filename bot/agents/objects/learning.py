@@ -65,7 +65,7 @@ class ModelLearner:
                 if fit
                 else judge(history, history.planned, np.zeros((len(history.planned), 1), np.float32))
             )
-            worth = outcomes.gains - outcomes.losses
+            worth = outcomes.worth
             self._arbiter.judge(worth[history.planned], worth[~history.planned & ~history.demonstration])
             status = Status.PLANNING if self._arbiter.prefers_look_ahead else Status.NO_BETTER
         elif self._experience < _PATIENCE:
@@ -85,7 +85,9 @@ class ModelLearner:
     def _trained_q_function(self, history: History, fit: Fit) -> QFunction | None:
         """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see."""
         old, rng = self.knowledge.q_function, self._q_rng
-        if self._actions.has_pointer or fit.model.maze or self._experience < _FIRST_Q_FUNCTION:
+        if self._actions.has_pointer or fit.model.maze:
+            return None
+        if self._experience < _FIRST_Q_FUNCTION:
             return old
         new = self._memory.newest(self._experience - self._q_trained_at)
         self._q_trained_at = self._experience

@@ -13,7 +13,7 @@ from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
 _HORIZON, _SHORT_HORIZON = 20, 3
-_DISCOUNT = 0.93
+DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
 _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
@@ -65,7 +65,7 @@ class LookAhead:
         if (pointing := self._pointing(heading)) is not None:  # the middle of a turning sprite wobbles
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
         wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects), pointing)
-        discounts = _DISCOUNT ** np.arange(len(path), dtype=np.float32)
+        discounts = DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)

@@ -14,7 +14,7 @@ WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])  # left, up, right and down
 _LEAST_RANGE = 2  # times its own size, on each axis
 _STRAIGHT = 0.8  # of the moves, which must be along one axis
 _FEWEST_TURNS = 40
-_LEAST_EVIDENCE = 3  # standard errors, by which each way's key must start the player that way
+_EACH_WAY, _ALL_WAYS = 1, 4  # standard errors, by which the keys must start the player their ways
 _HINDERED = 0.45  # how often a key turns the player, against how often it keeps it going
 
 
@@ -66,7 +66,8 @@ def _steers(held: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.
     """Whether the player clearly starts each way more often while that way's key is held."""
     starts, could = went & ~going, ~going
     expected = starts.sum(0) * (held & could).sum(0) / could.sum(0).clip(1)
-    return bool(((starts & held).sum(0) - expected > _LEAST_EVIDENCE * np.sqrt(expected + 1)).all())
+    evidence = ((starts & held).sum(0) - expected) / np.sqrt(expected + 1)
+    return bool(evidence.min() > _EACH_WAY and evidence.sum() / len(WAYS) ** 0.5 > _ALL_WAYS)
 
 
 def _lift(actions: ActionSet, pressed: NDArray[np.int64], started: NDArray[np.bool_]) -> NDArray[np.float64]:

@@ -22,6 +22,10 @@ class Outcomes(NamedTuple):
     losses: NDArray[np.bool_]  # each is worth -1, and is dated back to its cause
     dying: NDArray[np.bool_]  # the steps between a loss's cause and its showing
 
+    @property
+    def worth(self) -> NDArray[np.float32]:
+        return self.gains - self.losses
+
 
 def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32]) -> Outcomes:
     """`seen` says at which steps the player showed, and `touches` which kinds it began to touch at each."""

@@ -123,7 +123,7 @@ def _candidates(
     codes = np.column_stack([actions.codes[actions.combination_of(each)] for each in past])
     targets = np.stack([actions.cells[actions.cell_of(each)] * size for each in past], 1)
     positions = sightings.rows[:, POSITION]
-    shown, copies = sightings.steps_shown(len(kinds)), sightings.copies(len(kinds))
+    copies = sightings.copies(len(kinds))
     scores, moves = np.zeros(len(kinds)), {}
     for kind in range(len(kinds)):
         before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(sightings, kind, history))
@@ -142,8 +142,9 @@ def _candidates(
         share = 1 - ((left + floor) / (errors + floor)).prod()
         if share > _LEAST_SHARE and share * seen > _LEAST_EVIDENCE:
             # Sparks from an engine follow the keys too, but they are many, and soon gone.
-            lasting = np.minimum(sightings.rows[sightings.kinds == kind, AGE] / 10, 1).mean() + 0.2
-            scores[kind] = share * lasting * (shown[kind] / len(codes)) ** 0.5
+            ages = sightings.rows[sightings.kinds == kind, AGE]
+            lasting, shown = np.minimum(ages / 10, 1).mean() + 0.2, len(ages) / copies[kind] / len(codes)
+            scores[kind] = share * lasting * shown**0.5
             moves[kind] = positions[now], new
     if last is not None:
         scores *= np.where(squared_distances(kinds, last.appearances[last.doubts < 0.5]).min(1) < 0.5, 1.5, 1)

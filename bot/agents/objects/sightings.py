@@ -39,14 +39,11 @@ class Sightings:
             rows = rows[rows >= 0]
         return found
 
-    def steps_shown(self, kinds: int) -> NDArray[np.int64]:
-        """For each kind, at how many steps it shows."""
-        counts = np.bincount(self.steps * kinds + self.kinds, minlength=(self.steps.max(initial=0) + 1) * kinds)
-        return np.asarray(np.count_nonzero(counts.reshape(-1, kinds), axis=0))
-
     def copies(self, kinds: int) -> NDArray[np.float64]:
         """For each kind, how many show at once when any does."""
-        return np.asarray(np.bincount(self.kinds, minlength=kinds) / np.maximum(self.steps_shown(kinds), 1))
+        counts = np.bincount(self.steps * kinds + self.kinds, minlength=(self.steps.max(initial=0) + 1) * kinds)
+        counts = counts.reshape(-1, kinds)
+        return np.asarray(counts.sum(0) / np.maximum(np.count_nonzero(counts, axis=0), 1))
 
     def with_kinds(self, kinds: NDArray[np.float32]) -> "Sightings":
         other = copy.copy(self)

@@ -24,6 +24,7 @@ from bot.agents.objects.motion import (
     wanted_positions,
 )
 from bot.agents.objects.outcomes import Outcomes, judge
+from bot.agents.objects.parts import pack_parts, unpack_parts
 from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots
@@ -71,18 +72,11 @@ class WorldModel(NamedTuple):
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
-        arrays["key_values"] = self.key_values
-        for name in _PARTS:
-            if (part := getattr(self, name)) is not None:
-                arrays |= {f"{name}.{key}": value for key, value in part._asdict().items()}
-        return arrays
+        return arrays | {"key_values": self.key_values} | pack_parts(self, _PARTS)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WorldModel":
-        parts: dict[str, Any] = {}
-        for name, part in _PARTS.items():
-            stored = {key: arrays[f"{name}.{key}"] for key in part._fields if f"{name}.{key}" in arrays}
-            parts[name] = part(**stored) if stored else None
+        parts = unpack_parts(arrays, _PARTS)
         parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
@@ -116,6 +110,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         player: PlayerState,
         motion: Motion,
         solids: Solids | None = None,
+        maze: Maze | None = None,
         steered: SteeredPlayer | None = None,
     ) -> Fit:
         wanted = wanted_positions(motion, history, player, actions)
@@ -143,12 +138,9 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         progress *= appearance is not None
         good = np.where(contacts.values > _NOTABLE * np.abs(contacts.values).max(), contacts.values, 0)
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
-        keys = key_values(history, actions, moves, outcomes.gains - outcomes.losses)
+        keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        if steered:
-            return Fit(model._replace(steering=steered.steering), player, outcomes)
-        maze = fit_maze(history, player, actions, last.maze if last else None)
-        return Fit(model._replace(maze=maze), player, outcomes)
+        return Fit(model._replace(maze=maze, steering=steered.steering if steered else None), player, outcomes)
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
         return fit(steered.appearance, steered.player, steered.motion, steered=steered)
@@ -160,10 +152,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             before = history.earlier(1)
             scroll = scrolling(history.objects[before], history.objects, kinds, solids)
             player = over_ground(player, scroll, scroll[before])
-        # The player that was found before comes last. A rough model of it is better than a stale one.
-        sure = appearance.is_sprite or (last is not None and appearance is last.player)
+        maze = fit_maze(history, player, actions, last.maze if last else None)
+        # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
+        sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
         if motion := fit_motion(history, player, actions, sure):
-            return fit(appearance, player, motion, solids)
+            return fit(appearance, player, motion, solids, maze)
     if not actions.has_pointer:
         return None
     size = picture_size(history.objects[-1])

@@ -5,19 +5,21 @@ import torch
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.lookahead import DISCOUNT
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.q_function.inputs import PAST, Surroundings, surroundings
 from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.world_model import Fit
 
-_DISCOUNT, _LAMBDA = 0.93, 0.4  # the discount is the look-ahead's, so that their values can be added
+_LAMBDA = 0.4
 _BATCH, _REPLAYS, _ROUNDS = 128, 32, 3  # the targets are worked out again for each round
 _MOST_NEW_STEPS = 2000
 _SHRINK = 0.01  # pulls an advantage towards nothing, unless the play bears it out
 _KEPT = 0.7  # of the Q-function's record, at each fit
 # The slope of real advantages on foreseen ones. Its own values are in its targets, so even noise gets some slope.
 _USELESS_SLOPE, _SOUND_SLOPE = 0.3, 0.7
+_SLOPE_PRIOR = 1  # a ridge penalty, since the slope on a few faint advantages is mostly chance
 _LOSING, _WINNING = 1.25, 1.75  # what the play gains for each loss
 _MANY_LOSSES = 40  # in recent play. With fewer, the Q-function has too little to learn from
 _CHUNK = 1024
@@ -35,7 +37,7 @@ def train_q_function(
     known = (fit.player.slot >= 0) & ~fit.outcomes.dying
     if not known.any():
         return q_function
-    taken, worth = actions.combination_of(history.actions), fit.outcomes.gains - fit.outcomes.losses
+    taken, worth = actions.combination_of(history.actions), fit.outcomes.worth
     past = np.stack([actions.codes[taken[history.earlier(age)]] for age in range(PAST, 0, -1)])
     inputs, network = surroundings(history.objects, fit.player, past), QNetwork(actions, q_function.weights)
     updates = 1 + min(int(new.sum()), _MOST_NEW_STEPS) * _REPLAYS // _BATCH // _ROUNDS
@@ -54,18 +56,21 @@ def train_q_function(
             _loss(network, inputs.at(torch.from_numpy(batch)), taken[batch], targets[batch]).backward()
             optimiser.step()
             schedule.step()
-    return QFunction(network.weights(), record, _trust(record, worth[history.planned][-2 * _MOST_NEW_STEPS :]))
+    need = _need(worth[history.planned][-2 * _MOST_NEW_STEPS :])
+    slope = record[0] / (record[1] + _SLOPE_PRIOR)
+    return QFunction(network.weights(), record, _trust(slope, need, float(q_function.trust)))
 
 
-def _trust(record: Floats, worth: Floats) -> Floats:
-    """High if real advantages rose with those that it foresaw, or if the play has little to lose by it."""
-    foresight = np.interp(record[0] / (record[1] + 1e-9), (_USELESS_SLOPE, _SOUND_SLOPE), (0, 1))
-    losses = np.maximum(-worth, 0).sum()
-    need = (
-        np.interp(worth.clip(0).sum() / (losses + 1e-9), (_LOSING, _WINNING), (1, 0))
-        * min(losses / _MANY_LOSSES, 1) ** 2
-    )
-    return np.array(max(foresight, need), np.float32)
+def _need(worth: Floats) -> float:
+    """How little the play has to lose by a change, from 0 to 1."""
+    gains, losses = worth.clip(0).sum(), np.maximum(-worth, 0).sum()
+    return float(np.interp(gains / (losses + 1e-9), (_LOSING, _WINNING), (1, 0)) * min(losses / _MANY_LOSSES, 1) ** 2)
+
+
+def _trust(slope: float, need: float, trust_so_far: float) -> Floats:
+    """Trust lasts while the Q-function is of some use, or it would be dropped as soon as it had ended the need."""
+    foresight = np.interp(slope, (_USELESS_SLOPE, _SOUND_SLOPE), (0, 1))
+    return np.array(max(foresight, need * (slope > 0), trust_so_far * (slope > _USELESS_SLOPE)), np.float32)
 
 
 def _evaluate(network: QNetwork, inputs: Surroundings) -> tuple[Floats, Floats]:
@@ -86,8 +91,8 @@ def _returns(history: History, worth: Floats, best: Floats, known: NDArray[np.bo
     bootstraps = np.roll((1 - _LAMBDA) * known, -1)
     # Where a stretch is cut off, the next step's value is taken to be this one's.
     following = np.where(history.continues, bootstraps * np.roll(best, -1), best * known * ~history.terminated)
-    returns = (worth + _DISCOUNT * following).tolist()
-    carried = (_DISCOUNT * (1 - bootstraps) * history.continues).tolist()
+    returns = (worth + DISCOUNT * following).tolist()
+    carried = (DISCOUNT * (1 - bootstraps) * history.continues).tolist()
     for step in reversed(range(len(returns) - 1)):
         returns[step] += carried[step] * returns[step + 1]
     return np.array(returns, np.float32)
