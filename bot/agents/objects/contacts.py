@@ -59,6 +59,7 @@ def fit_contacts(
         values += believed[:valued]
         values[:count] -= events.rebounding * np.minimum(believed[valued:], 0)  # what a miss loses, a touch saves
         evidence = np.maximum(evidence, sureness.max(0)[:valued])
+    values = np.maximum(values, -1)  # no touch costs more than a life
     tried = happened[:, :valued].sum(0)
     tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
     tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM

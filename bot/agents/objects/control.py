@@ -19,7 +19,7 @@ from bot.tracking.table import Objects, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _TIE = 0.0002  # of the greatest value: values this close are as good as each other
-_NEAR_TIE = 0.3  # of the spread of the Q-function's advice: in training, it tries actions that are so near the best
+_RANDOM_STEPS = 0.06  # the share of steps in training at which a trusted Q-function is shown a random action
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
 _RANDOM_KEYS = 0.25  # the same, for keys that pay without any shot that it can see
 _TRUSTED_WITH_KEYS = 0.5  # a Q-function that is trusted so much also decides when to fire
@@ -51,7 +51,7 @@ class PlanningController:
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
         self._follower = PlayerFollower()
-        self._routes = RouteFinder(self._rng)
+        self._routes = RouteFinder()
         self._random_steps = 0
         self._experience = 0
         self._exploits = True
@@ -78,7 +78,8 @@ class PlanningController:
         self._random_steps -= 1
         if look_ahead.model.key_values.any() and rng.random() < 1 / _HOLD:
             self._exploits = rng.random() > _RANDOM_KEYS
-        if self._training and rng.random() < 0.2 * max(0, 1 - self._experience / _WARM_UP):
+        chance = max(0.2 * (1 - self._experience / _WARM_UP), self._trust * _RANDOM_STEPS / _HOLD)
+        if self._training and rng.random() < chance:
             self._random_steps = _HOLD
         if look_ahead.model.player is None:
             player = pointer_state(actions.cells[actions.cell_of(self._past[-1])] * picture_size(objects))
@@ -93,14 +94,13 @@ class PlanningController:
         action, value = self._preferred, 0.0
         if (maze := look_ahead.model.maze) and player.slot >= 0:
             way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
-            action = actions.action(maze.keys[way], 0)
+            action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            values, tie = look_ahead(objects, player, self._past, self._heading), _TIE * look_ahead.scale
+            values = look_ahead(objects, player, self._past, self._heading)
             if self._q_network:
-                advice = self._trust * self._q_network.advantages(objects, player, self._past)
-                values, tie = values + advice, max(tie, _NEAR_TIE * float(advice.std()) * self._training)
+                values = values + self._trust * self._q_network.advantages(objects, player, self._past)
             value = float(values.max())
-            action = self._nearest_to_preferred(np.flatnonzero(values >= value - tie))
+            action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
         if self._trust < _TRUSTED_WITH_KEYS:
             action = self._with_paying_keys(action, look_ahead)
         self.note(action)

@@ -20,7 +20,7 @@ _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its seco
 _CURIOSITY = 0.3
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
-_HOMING = 0.4  # of the greatest value: the most that it costs to be right across the area from home
+_HOMING = 0.4  # of the greatest gain: the most that it costs to be right across the area from home
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
@@ -39,7 +39,8 @@ class LookAhead:
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
         shots = model.shots
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
-        self.scale = float(max(np.abs(self.values).max(), self.hit_values.max(), _LEAST_SCALE))
+        self._best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
+        self.scale = max(self._best_gain, float(-self.values.min()))
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
@@ -141,7 +142,7 @@ class LookAhead:
         if self.model.player is None:
             return 0.0
         distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
-        return np.asarray(-_HOMING * weight * self.scale * distances)
+        return np.asarray(-_HOMING * weight * self._best_gain * distances)
 
     def _aim(
         self,

@@ -42,24 +42,20 @@ def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Ma
     presses = [actions.combination_of(history.actions[history.earlier(late)][steps]) for late in range(MAX_DELAY + 1)]
     blind = ~history.planned[steps] | (last is None)
 
-    lifts = [_lift(actions, pressed[blind], (went & ~going)[blind]) for pressed in presses]
-    delay = int(np.argmax([lift.max(0).sum() for lift in lifts]))
+    lifts = _lifts(actions, presses, went, going)
+    # Along a route, a key is pressed because the player is about to turn, so it seems to act at once.
+    delay = int(last.delay if last else lifts.max(1).sum(1).argmax())
     lift = lifts[delay] / lifts[delay].max(0).clip(1e-6)
     # Keys that go one way alone are better than those that go two.
     spread = lift.clip(0).sum(1, keepdims=True) + 0.1 * (actions.combinations > 0).sum(1, keepdims=True)
-    maze: Maze | None = Maze((2 * lift - spread).argmax(0), np.array(delay))
-    along = places @ WAYS.T
+    maze = Maze((2 * lift - spread).argmax(0), np.array(delay))
+    along, held = places @ WAYS.T, lift[presses[delay]] > 0.6
     # At the edge of the area, every game stops the player.
-    tried = (lift[presses[delay]] > 0.6) & blind[:, None] & (along < along.max(0) - 3)
+    tried = held & blind[:, None] & (along < along.max(0) - 3)
     turns, onward = tried & (np.roll(going, 1, 1) | np.roll(going, -1, 1)), tried & going
-    if turns.sum() < _FEWEST_TURNS or not onward.any():
-        maze = last
-    elif went[turns].mean() > _HINDERED * went[onward].mean():
-        return None
-    if maze is None or len(set(maze.keys)) < len(WAYS):
-        return None
-    pressed = presses[maze.delay]
-    return maze if _steers((pressed[:, None] == maze.keys) | (lift[pressed] > 0.6), went, going) else None
+    shown = turns.sum() >= _FEWEST_TURNS and onward.any()
+    hindered = went[turns].mean() < _HINDERED * went[onward].mean() if shown else last is not None
+    return maze if hindered and len(set(maze.keys)) == len(WAYS) and _steers(held, went, going) else None
 
 
 def _steers(held: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> bool:
@@ -70,8 +66,12 @@ def _steers(held: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.
     return bool(evidence.min() > _EACH_WAY and evidence.sum() / len(WAYS) ** 0.5 > _ALL_WAYS)
 
 
-def _lift(actions: ActionSet, pressed: NDArray[np.int64], started: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """How much each combination raises the chance of starting each way, by ridge regression."""
-    codes = actions.codes[pressed]
-    centred = started - started.sum(0) / max(len(started), 1)
-    return np.asarray(actions.codes @ np.linalg.solve(codes.T @ codes + 4 * np.eye(codes.shape[1]), codes.T @ centred))
+def _lifts(actions: ActionSet, presses: list[NDArray], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> NDArray:
+    """For each delay, how much each combination raises the chance of going each way, given the way it was going.
+
+    It is one ridge regression on all the delays, because keys that are held look alike at each.
+    """
+    inputs = np.column_stack([going, np.roll(went, 1, 0), *(actions.codes[pressed] for pressed in presses)])
+    weights = np.linalg.solve(inputs.T @ inputs + 4 * np.eye(inputs.shape[1]), inputs.T @ went)[2 * len(WAYS) :]
+    lifts = actions.codes @ weights.reshape(len(presses), -1, len(WAYS))
+    return np.asarray(lifts - lifts.mean(1, keepdims=True))

@@ -17,7 +17,7 @@ _NEW_CELL = 0.01  # what it is worth to go where it has not been of late, in pel
 _PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way out, in pellets
 _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
 _MEMORY = 0.999  # of a visit, for each step
-_PATIENCE = 3  # steps without moving, after which it tries any way
+_PATIENCE = 3  # steps without moving, after which it is stuck
 _REACH = round(CELLS)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -25,13 +25,13 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 class RouteFinder:
     """Values each of the four ways by the pellets along it, as far as the player would get before any danger."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng, self._plan = rng, FloorPlan()
+    def __init__(self) -> None:
+        self._plan = FloorPlan()
         self._visits = self._tried = np.zeros((0, 0), np.float32)
         self._stuck = 0
 
-    def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int:
-        """One of `WAYS`, for the place where the player will be when the key takes effect."""
+    def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int | None:
+        """One of `WAYS`, for the place where the player will be when the key takes effect. None if it is stuck."""
         plan = self._plan
         plan.update(scenery, player)
         x, y = plan.nearest_free((player.position + player.velocity * (delay + 0.5))[None])[0]
@@ -52,7 +52,7 @@ class RouteFinder:
         values = _search(plan.free, x, y, prizes, danger)
         self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
         if self._stuck > _PATIENCE + delay or np.isinf(values).all():
-            return int(self._rng.integers(len(WAYS)))
+            return None
         onward = WAYS @ player.velocity > 0.5
         return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
 
