@@ -98,7 +98,8 @@ class PlanningController:
         elif player.slot >= 0 and self._random_steps <= 0:
             values = look_ahead(objects, player, self._past, self._heading)
             if self._q_network:
-                values = values + self._trust * self._q_network.advantages(objects, player, self._past)
+                advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
+                values = values + self._trust * advice
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
         if self._trust < _TRUSTED_WITH_KEYS:

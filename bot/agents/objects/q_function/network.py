@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerState
-from bot.agents.objects.motion import Floats
+from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.q_function.inputs import PAST, PLAYER_INPUTS, THING_INPUTS, Surroundings, surroundings
 from bot.tracking.table import Objects
 
@@ -43,11 +43,11 @@ class QNetwork:
         outputs = functional.linear(functional.layer_norm(features, (_HIDDEN,)).relu(), last) / 4
         return outputs[:, 0], outputs @ self._codes.T
 
-    def advantages(self, objects: Objects, player: PlayerState, past: NDArray[np.int64]) -> Floats:
+    def advantages(self, objects: Objects, player: PlayerState, past: NDArray[np.int64], motion: Motion) -> Floats:
         """Of each combination, at one step. `past` ends with the last action."""
         codes = self._actions.codes[self._actions.combination_of(past[-PAST:])]
         one_step = PlayerState._make(each[None] for each in player)  # type: ignore[index]
-        return self(surroundings(objects[None], one_step, codes[:, None]))[1][0].numpy()
+        return self(surroundings(objects[None], one_step, codes[:, None], motion))[1][0].numpy()
 
     def weights(self) -> Floats:
         return torch.cat([layer.detach().ravel() for layer in self.layers]).numpy()

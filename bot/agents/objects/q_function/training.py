@@ -39,7 +39,8 @@ def train_q_function(
         return q_function
     taken, worth = actions.combination_of(history.actions), fit.outcomes.worth
     past = np.stack([actions.codes[taken[history.earlier(age)]] for age in range(PAST, 0, -1)])
-    inputs, network = surroundings(history.objects, fit.player, past), QNetwork(actions, q_function.weights)
+    inputs = surroundings(history.objects, fit.player, past, fit.model.motion)
+    network = QNetwork(actions, q_function.weights)
     updates = 1 + min(int(new.sum()), _MOST_NEW_STEPS) * _REPLAYS // _BATCH // _ROUNDS
     layers = [layer.requires_grad_() for layer in network.layers]
     optimiser = torch.optim.AdamW(layers, 1e-3, weight_decay=0.1, fused=True)
