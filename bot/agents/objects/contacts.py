@@ -26,12 +26,18 @@ class ContactValues(NamedTuple):
 
 
 def fit_contacts(
-    history: History, events: Events, kinds: Floats, sightings: Sightings, outcomes: Outcomes, by_shots: Floats | int
+    history: History,
+    events: Events,
+    kinds: Floats,
+    sightings: Sightings,
+    outcomes: Outcomes,
+    by_shots: Floats | int,
+    threats: NDArray | float,
 ) -> ContactValues:
     """Bayesian regression of gains and losses on the events before them.
 
     Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
-    worth hitting. `by_shots` is the part of the gains that is explained already.
+    worth hitting. `by_shots` is the part of the gains that is explained already. A kind costs at least its `threats`.
     """
     count, valued = len(kinds), len(kinds) + EDGES
     passes = np.where(events.rebounding, events.misses, events.passes)
@@ -43,8 +49,9 @@ def fit_contacts(
     shared, alike = np.eye(happened.shape[1]), likeness(kinds)
     shared[:count, :count], shared[-count:, -count:] = alike, alike
     precision = np.kron(np.diag([1 / spread**2 for *_, spread in _LAGS]), np.linalg.inv(shared))
-    values, evidence = np.zeros((2, valued))
-    for whole, target in ((outcomes.gains, rest.gains), (1.0 * outcomes.losses, -1.0 * outcomes.losses)):
+    by_gains, by_losses, evidence = np.zeros((3, valued))
+    losses = 1.0 * outcomes.losses
+    for values, whole, target in ((by_gains, outcomes.gains, rest.gains), (by_losses, losses, -losses)):
         if not (scale := whole.any() and np.median(np.abs(whole[whole != 0]))):
             continue
         target = (target / scale).astype(np.float32)
@@ -59,7 +66,8 @@ def fit_contacts(
         values += believed[:valued]
         values[:count] -= events.rebounding * np.minimum(believed[valued:], 0)  # what a miss loses, a touch saves
         evidence = np.maximum(evidence, sureness.max(0)[:valued])
-    values = np.maximum(values, -1)  # no touch costs more than a life
+    by_losses[:count] -= np.maximum(threats + np.minimum(by_losses[:count], 0), 0)
+    values = np.maximum(by_gains + by_losses, -1)  # no touch costs more than a life
     tried = happened[:, :valued].sum(0)
     tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
     tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM

@@ -32,6 +32,7 @@ from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, over_ground, room_through, scrolling
 from bot.agents.objects.steering import SteeredPlayer, Steering, find_steered_player
 from bot.agents.objects.streams import Volley
+from bot.agents.objects.threats import fit_threats
 from bot.agents.objects.triggers import key_values
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
@@ -131,7 +132,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
         own_shots = (np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0) & ~events.rebounding
         events.touches[:, own_shots] = 0
-        contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots)
+        threats = fit_threats(sightings, kinds, player, events, outcomes) if appearance else 0
+        contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots, threats)
         contacts.values[: len(kinds)] *= ~own_shots
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
