@@ -60,6 +60,11 @@ ABLATIONS = {
         ("Asterix", "Seaquest"),
         patch(f"{_OBJECTS}.outcomes._causes", lambda shown, *_: shown),
     ),
+    "threats": Ablation(
+        "Fearing what closes in before a loss",
+        ("Cross", "criticalmass"),
+        patch(f"{_OBJECTS}.threats._STEPS_A_TOUCH", 0),
+    ),
     "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
     "home": Ablation(
         "Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.lookahead._HOMING", 0)

@@ -14,7 +14,10 @@ DRQ = {"Boxing": 9.0, "Breakout": 19.8, "Pong": -9.1}
 
 SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump", "vectoroids", "rockdodger"]
 # These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
-FORMERLY_UNSEEN = ["alienblaster", "circuslinux", "criticalmass", "dodgindiamond2", "open-invaders", "xsoldier"]
+FORMERLY_UNSEEN = [
+    "alienblaster", "circuslinux", "criticalmass", "dodgindiamond2", "gnujump", "ninvaders", "njam", "open-invaders",
+    "xsoldier",
+]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship
 UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*SHAPING})

@@ -69,6 +69,12 @@ def test_of_hundreds_of_things_the_largest_are_kept():
     assert len(rows) <= MAX_OBJECTS and [55, 55] in rows[:, POSITION].tolist()
 
 
+def test_a_crowd_of_large_things_leaves_room_for_a_small_one_of_another_hue():
+    picture = with_squares(BLACK, *((x, y, GREEN) for x in range(2, 150, 15) for y in range(2, 90, 15)))
+    picture[110:112, 80:82] = RED
+    assert [81, 111] in follow([BLACK, picture])[-1][:, POSITION].tolist()
+
+
 def test_a_thing_is_seen_on_scenery_whose_layers_slide_past_each_other():
     rng, blues = np.random.default_rng(0), np.array([(0, 0, 60), (0, 20, 150), (20, 80, 220)], np.uint8)
     far, near = (rng.integers(2, size=(15, 80)).repeat(8, 0).repeat(8, 1) for _ in range(2))

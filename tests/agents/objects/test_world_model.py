@@ -13,7 +13,7 @@ from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Hail, Labyrinth, Rally, Rocks, Tower
 
 
 def random_play(env, steps, policy=lambda env: env.action_space.sample()):
@@ -23,7 +23,7 @@ def random_play(env, steps, policy=lambda env: env.action_space.sample()):
         tracker.forget_objects()
         observation, ended, played = env.reset(seed=len(memory))[0], False, []
         while not ended and len(memory) + len(played) < steps:
-            objects, action = tracker.track(np.moveaxis(observation, 0, -1).copy()), policy(env)
+            objects, action = tracker.track(np.moveaxis(observation[-3:], 0, -1).copy()), policy(env)
             observation, reward, ended, *_ = env.step(action)
             played.append((objects, action, reward))
         objects, actions, rewards = map(np.array, zip(*played, strict=True))
@@ -85,6 +85,26 @@ def test_a_fall_is_blamed_on_the_floor_and_not_on_the_grass_just_above_it():
 
 def test_walls_make_a_maze_and_each_way_gets_its_key():
     assert random_play(Labyrinth(), 800)[1].model.maze.keys.tolist() == [1, 2, 3, 0]
+
+
+def test_a_maze_is_kept_when_few_steps_were_off_its_routes():
+    env = Labyrinth()
+    history, fit = random_play(env, 800)
+    routed = history._replace(planned=np.arange(800) > 100)
+    maze = fit_maze(routed, fit.player, ActionSet(env.game_spec), fit.model.maze)
+    assert maze.keys.tolist() == [1, 2, 3, 0] and maze.delay == 0
+
+
+def test_what_closes_in_before_each_loss_is_feared_though_its_touch_never_shows():
+    class HailInFog(Hail):
+        def draw(self):
+            picture = super().draw()
+            picture[:, 12:] *= picture[:, 12:] == 200  # below this row, only the player shows
+            return picture
+
+    model = random_play(HailInFog(), 1500)[1].model
+    red, green = ((model.kinds[:, colour] - model.kinds[:, 2]).argmax() for colour in (0, 1))
+    assert model.contacts.values[red] < -0.3 and model.contacts.values[green] > -0.1
 
 
 def test_open_ground_is_no_maze():
