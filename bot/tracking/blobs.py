@@ -52,7 +52,7 @@ def find_blobs(picture: Picture, foreground: Foreground) -> Pixels:
     return Pixels(x, y, colours.compress(blobs >= 0, 0), blobs[blobs >= 0])
 
 
-def _some_of_each_hue(colours: NDArray[np.floating]) -> NDArray[np.int64]:
+def _some_of_each_hue(colours: NDArray) -> NDArray[np.int64]:
     """Which of too many blobs to keep. Each hue gives one in turn, so that a crowd cannot push out a lone thing."""
     hues = np.rint(2 * colours / (colours.max(1, keepdims=True) + 1)) @ [9, 3, 1]
     order = np.argsort(hues, kind="stable")
