@@ -14,7 +14,7 @@ from bot.agents.objects.sightings import Sightings
 
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
-_FEW_TOUCHES = 3  # one of so few may well meet a rare reward by chance, which least squares takes for strong evidence
+_SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
 _BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
 
 
@@ -70,7 +70,7 @@ def fit_contacts(
     by_losses[:count] -= np.maximum(threats + np.minimum(by_losses[:count], 0), 0)
     values = np.maximum(by_gains + by_losses, -1)  # no touch costs more than a life
     tried = happened[:, :valued].sum(0)
-    evidence *= tried / (tried + _FEW_TOUCHES)
+    evidence *= np.minimum(tried * _SELDOM / len(happened), 1)
     tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
     tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM
     tried[count:] += len(happened) / _BOREDOM / 4

@@ -15,7 +15,7 @@ from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, squared_distances
 
 _NEAR, _AFAR = 8, 12  # pixels: the widest miss that counts, and the least distance from which a threat comes
 _AHEAD = 3  # steps for which courses are followed
-_AFTER_APPROACH, _AFTER_PASS = 4, 16  # steps within which a loss may be due to each
+_AFTER_APPROACH, _AFTER_PASS, _AFTER_EDGE = 4, 16, 2  # steps within which a loss may be due to each
 _HARMLESS_STEPS = 30  # the prior: each cause has been present for so long without a loss
 _FEW_LOSSES = 2  # a kind that is blamed for so many is half believed
 _STEPS_A_TOUCH = 30  # of approaches, since most of those are near misses
@@ -32,8 +32,8 @@ def fit_threats(
     """
     count, alive = len(kinds), (player.slot >= 0) & ~outcomes.dying
     approaches = _lasting(_approaches(sightings, count, player) * ~events.rebounding, _AFTER_APPROACH)
-    rivals = _lasting(np.column_stack([events.passes, events.edges]), _AFTER_PASS)
-    causes = np.column_stack([approaches, rivals, np.ones(len(alive), np.float32)])
+    rivals = _lasting(events.passes, _AFTER_PASS), _lasting(events.edges, _AFTER_EDGE)
+    causes = np.column_stack([approaches, *rivals, np.ones(len(alive), np.float32)])
     at_losses = causes[outcomes.losses & alive]
     shared = np.eye(causes.shape[1])
     shared[:count, :count] = np.exp(-squared_distances(kinds, kinds) / 0.8)  # kinds that look alike pool their record

@@ -19,7 +19,7 @@ _SHRINK = 0.01  # pulls an advantage towards nothing, unless the play bears it o
 _KEPT = 0.7  # of the Q-function's record, at each fit
 # The slope of real advantages on foreseen ones. Its own values are in its targets, so even noise gets some slope.
 _USELESS_SLOPE, _SOUND_SLOPE = 0.3, 0.7
-_SLOPE_PRIOR = 1  # a ridge penalty, since the slope on a few faint advantages is mostly chance
+_SLOPE_PRIOR = 0.1  # a ridge penalty, since the slope on a few faint advantages is mostly chance
 _LOSING, _WINNING = 1.25, 1.75  # what the play gains for each loss
 _MANY_LOSSES = 40  # in recent play. With fewer, the Q-function has too little to learn from
 _CHUNK = 1024
