@@ -23,7 +23,7 @@ class ContactValues(NamedTuple):
 
     values: Floats
     doubts: Floats  # 1 for what has never been tried, which exploration goes by
-    evidence: Floats  # how many standard errors each value's gains or losses lie from nothing
+    evidence: Floats  # how many standard errors each value lies from nothing, and less if its touches are very rare
 
 
 def fit_contacts(

@@ -35,4 +35,9 @@ def kind_of(rows: Objects, kinds: NDArray[np.float32]) -> NDArray[np.int64]:
 
 def likeness(kinds: NDArray[np.float32]) -> NDArray[np.float64]:
     """The prior correlation of the kinds' values: those that look alike are expected to be worth much the same."""
-    return np.asarray(0.3 * np.eye(len(kinds)) + 0.6 * np.exp(-squared_distances(kinds, kinds) / 2) + 0.1)
+    return np.asarray(0.3 * np.eye(len(kinds)) + 0.6 * similarity(kinds, 1) + 0.1)
+
+
+def similarity(kinds: NDArray[np.float32], variance: float) -> NDArray[np.float32]:
+    """A Gaussian kernel on the kinds' appearances."""
+    return np.asarray(np.exp(-squared_distances(kinds, kinds) / (2 * variance)))

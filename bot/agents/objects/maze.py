@@ -9,6 +9,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.player import MAX_DELAY
+from bot.agents.objects.regression import ridge
 
 WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])  # left, up, right and down
 _LEAST_RANGE = 2  # times its own size, on each axis
@@ -72,6 +73,6 @@ def _lifts(actions: ActionSet, presses: list[NDArray], went: NDArray[np.bool_], 
     It is one ridge regression on all the delays, because keys that are held look alike at each.
     """
     inputs = np.column_stack([going, np.roll(went, 1, 0), *(actions.codes[pressed] for pressed in presses)])
-    weights = np.linalg.solve(inputs.T @ inputs + 4 * np.eye(inputs.shape[1]), inputs.T @ went)[2 * len(WAYS) :]
+    weights = ridge(inputs, went, 4)[2 * len(WAYS) :]
     lifts = actions.codes @ weights.reshape(len(presses), -1, len(WAYS))
     return np.asarray(lifts - lifts.mean(1, keepdims=True))

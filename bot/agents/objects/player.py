@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.kinds import FINE_RADIUS, RADIUS, find_kinds
 from bot.agents.objects.memory import History
+from bot.agents.objects.regression import held_out_errors
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import (
     AGE,
@@ -214,12 +215,3 @@ def _triples(sightings: Sightings, kind: int, history: History) -> tuple[NDArray
     before = np.where(alone_before, only[steps - 1], sightings.previous[own])
     whole = (before >= 0) & (after >= 0)
     return before[whole], own[whole], after[whole]
-
-
-def held_out_errors(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The squared errors of ridge regression, by two-fold cross-validation."""
-    errors = np.zeros(outputs.shape)
-    for fit in (folds, ~folds):
-        gram = inputs[fit].T @ inputs[fit] + 0.5 * np.eye(inputs.shape[1])
-        errors[~fit] = np.square(inputs[~fit] @ np.linalg.solve(gram, inputs[fit].T @ outputs[fit]) - outputs[~fit])
-    return errors

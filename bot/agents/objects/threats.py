@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.events import Events
 from bot.agents.objects.following import PlayerState
+from bot.agents.objects.kinds import similarity
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, squared_distances
+from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY
 
 _NEAR, _AFAR = 8, 12  # pixels: the widest miss that counts, and the least distance from which a threat comes
 _AHEAD = 3  # steps for which courses are followed
@@ -36,7 +37,7 @@ def fit_threats(
     causes = np.column_stack([approaches, *rivals, np.ones(len(alive), np.float32)])
     at_losses = causes[outcomes.losses & alive]
     shared = np.eye(causes.shape[1])
-    shared[:count, :count] = np.exp(-squared_distances(kinds, kinds) / 0.8)  # kinds that look alike pool their record
+    shared[:count, :count] = similarity(kinds, 0.4)  # kinds that look alike pool their record
     exposure, rates = shared @ causes[alive].sum(0) + _HARMLESS_STEPS, np.full(len(shared), 0.01)
     for _ in range(_ROUNDS):
         blame = shared @ (rates * (at_losses / (at_losses @ rates)[:, None]).sum(0))
@@ -50,7 +51,8 @@ def _approaches(sightings: Sightings, kinds: int, player: PlayerState) -> Floats
     offsets, reach = rows[:, POSITION] - player.position[steps], (rows[:, SIZE] + player.size[steps]) / 2
     gaps = (np.abs(offsets) - reach).max(1)
     from_afar = sightings.onwards(np.flatnonzero((sightings.previous < 0) & (gaps > _AFAR)))
-    coming = np.flatnonzero(from_afar & (rows[:, AGE] >= 3) & (gaps > -2) & (player.slot[steps] >= 0))
+    beside_player = (player.slot[steps] >= 0) & (sightings.slots != player.slot[steps])
+    coming = np.flatnonzero(from_afar & (rows[:, AGE] >= 3) & (gaps > -2) & beside_player)
     offsets, reach, closing = offsets[coming], reach[coming], rows[coming, VELOCITY] - player.drift[steps[coming]]
     misses = np.min([(np.abs(offsets + ahead * closing) - reach).max(1) for ahead in range(1, _AHEAD + 1)], 0)
     nearness = np.zeros((len(player.slot), kinds), np.float32)

@@ -7,9 +7,11 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.player import MAX_DELAY
+from bot.agents.objects.regression import held_out_predictions, ridge
 
 _PAY_STEPS = 8  # within which a key's effect is looked for
 _LEAST_EVIDENCE = 3.5  # standard errors
+_PENALTY = 100
 
 
 def firing_rates(history: History, actions: ActionSet, fired: NDArray[np.int64], seen: NDArray[np.bool_]) -> Floats:
@@ -19,7 +21,7 @@ def firing_rates(history: History, actions: ActionSet, fired: NDArray[np.int64],
         design = _inputs(
             actions, *(actions.combination_of(history.actions[history.earlier(delay + age)][seen]) for age in (1, 0))
         )
-        weights = np.linalg.solve(design.T @ design + 20 * np.eye(design.shape[1]), design.T @ target)
+        weights = ridge(design, target, 20)
         fits.append((np.square(design @ weights - target).sum(), weights))
     return _table(actions, min(fits, key=lambda fit: fit[0])[1])
 
@@ -38,16 +40,10 @@ def key_values(history: History, actions: ActionSet, moves: NDArray[np.int64], w
         for values in (design, target):
             values[groups == group] -= values[groups == group].mean(0)
     # The fit to one half of the steps must hold on the other.
-    folds, agreement = steps // 64 % 2 == 0, np.zeros(len(steps))
-    for fit in (folds, ~folds):
-        agreement[~fit] = design[~fit] @ _ridge(design[fit], target[fit]) * target[~fit]
+    agreement = held_out_predictions(design, target, steps // 64 % 2 == 0, _PENALTY) * target
     blocks = np.bincount(steps // (2 * _PAY_STEPS), agreement)
     clear = blocks.sum() > _LEAST_EVIDENCE * np.sqrt(np.square(blocks).sum())
-    return _table(actions, _ridge(design, target) * clear)
-
-
-def _ridge(design: NDArray, target: NDArray) -> NDArray:
-    return np.linalg.solve(design.T @ design + 100 * np.eye(design.shape[1]), design.T @ target)
+    return _table(actions, ridge(design, target, _PENALTY) * clear)
 
 
 def _inputs(actions: ActionSet, before: NDArray[np.int64], now: NDArray[np.int64]) -> Floats:

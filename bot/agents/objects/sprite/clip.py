@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.motion import Floats
-from bot.agents.objects.player import held_out_errors
+from bot.agents.objects.regression import held_out_errors
 
 _SPAN = 2  # steps over which a move is measured
 _DELAYS = (0, 1, 3)
