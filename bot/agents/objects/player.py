@@ -89,7 +89,7 @@ def player_candidates(
         # The player may be one of several things that look much alike, such as the head of a snake.
         kinds = find_kinds(history.objects, rng, FINE_RADIUS)
         finer = _candidates(history, sightings.with_kinds(kinds), kinds, actions, last)
-        found += [each for each in finer if each.copies <= _SINGLE]
+        found += [each for each in finer if each.moving_copies <= _SINGLE]
     for candidate in sorted(found, key=lambda each: -each.score)[:_MOST_CANDIDATES]:
         yield candidate.appearance
     if last is not None:
@@ -109,6 +109,7 @@ def lone_things(sightings: Sightings, kinds: int, steps: int) -> Iterator[tuple[
 class _Candidate(NamedTuple):
     score: float
     copies: float  # how many of its kind show at once
+    moving_copies: float  # the same, without icons
     appearance: PlayerAppearance
 
 
@@ -124,10 +125,12 @@ def _candidates(
     codes = np.column_stack([actions.codes[actions.combination_of(each)] for each in past])
     targets = np.stack([actions.cells[actions.cell_of(each)] * size for each in past], 1)
     positions = sightings.rows[:, POSITION]
-    copies = sightings.copies(len(kinds))
+    # A pointer is sent to things that stand still, so leaving those out would flatter what it chases.
+    movers = sightings if actions.has_pointer else sightings.without_icons()
+    copies, moving_copies = sightings.copies(len(kinds)), movers.copies(len(kinds))
     scores, moves = np.zeros(len(kinds)), {}
     for kind in range(len(kinds)):
-        before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(sightings, kind, history))
+        before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(movers, kind, history))
         steps = sightings.steps[now]
         if (seen := len(np.unique(steps))) < _FEWEST_SAMPLES:
             continue
@@ -143,8 +146,8 @@ def _candidates(
         share = 1 - ((left + floor) / (errors + floor)).prod()
         if share > _LEAST_SHARE and share * seen > _LEAST_EVIDENCE:
             # Sparks from an engine follow the keys too, but they are many, and soon gone.
-            ages = sightings.rows[sightings.kinds == kind, AGE]
-            lasting, shown = np.minimum(ages / 10, 1).mean() + 0.2, len(ages) / copies[kind] / len(codes)
+            ages = sightings.rows[movers.kinds == kind, AGE]
+            lasting, shown = np.minimum(ages / 10, 1).mean() + 0.2, len(ages) / moving_copies[kind] / len(codes)
             scores[kind] = share * lasting * shown**0.5
             moves[kind] = positions[now], new
     if last is not None:
@@ -161,7 +164,9 @@ def _candidates(
             doubles = kinds[
                 (near > FINE_RADIUS**2) & (near < (RADIUS + FINE_RADIUS) ** 2) & ~few & (copies[best] <= _SINGLE)
             ]
-            found.append(_Candidate(scores[best], copies[best], appearance._replace(doubles=doubles)))
+            found.append(
+                _Candidate(scores[best], copies[best], moving_copies[best], appearance._replace(doubles=doubles))
+            )
     return found
 
 

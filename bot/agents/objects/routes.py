@@ -34,7 +34,9 @@ class RouteFinder:
         """One of `WAYS`, for the place where the player will be when the key takes effect. None if it is stuck."""
         plan = self._plan
         plan.update(scenery, player)
-        x, y = plan.nearest_free((player.position + player.velocity * (delay + 0.5))[None])[0]
+        # A player that jumps from tile to tile is never halfway to the next.
+        lead = player.velocity * delay + (player.velocity / 2).clip(-player.size / 4, player.size / 4)
+        x, y = plan.nearest_free((player.position + lead)[None])[0]
         if self._visits.shape != plan.free.shape:
             self._visits, self._tried = np.zeros((2, *plan.free.shape), np.float32)
         self._visits *= _MEMORY

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import History
-from bot.tracking.table import LAST_TRACK, TRACK, present
+from bot.tracking.table import AGE, LAST_TRACK, TRACK, VELOCITY, present
+
+_LONG = 5  # steps
 
 
 class Sightings:
@@ -36,12 +38,19 @@ class Sightings:
         while len(rows):
             found[rows] = True
             rows = self.next[rows]
-            rows = rows[rows >= 0]
+            rows = rows[(rows >= 0) & ~found[rows]]
         return found
+
+    def without_icons(self) -> "Sightings":
+        """Those of things that have long stood where they appeared, such as spare lives, get the kind -1."""
+        other, moved = copy.copy(self), self.onwards(np.flatnonzero(np.abs(self.rows[:, VELOCITY]).max(1) > 0.5))
+        other.kinds = np.where(moved | (self.rows[:, AGE] < _LONG), self.kinds, -1)
+        return other
 
     def copies(self, kinds: int) -> NDArray[np.float64]:
         """For each kind, how many show at once when any does."""
-        counts = np.bincount(self.steps * kinds + self.kinds, minlength=(self.steps.max(initial=0) + 1) * kinds)
+        cells = (self.steps * kinds + self.kinds)[self.kinds >= 0]
+        counts = np.bincount(cells, minlength=(self.steps.max(initial=0) + 1) * kinds)
         counts = counts.reshape(-1, kinds)
         return np.asarray(counts.sum(0) / np.maximum(np.count_nonzero(counts, axis=0), 1))
 

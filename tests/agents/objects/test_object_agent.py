@@ -95,6 +95,14 @@ def test_it_clears_a_maze():
     assert sum(link.rewards[1200:1600]) >= 0.9 * (~Labyrinth.walls).sum()
 
 
+def test_it_clears_a_maze_in_which_it_jumps_a_whole_tile_at_each_step():
+    class TiledLabyrinth(Labyrinth):
+        pace = Labyrinth.tile
+
+    link = learn(TiledLabyrinth(), 1300, epochs=1)
+    assert sum(link.rewards[800:880]) >= 0.9 * (~Labyrinth.walls).sum()
+
+
 def test_it_turns_to_shoot_what_drifts_towards_it():
     rewards = np.array(learn(Rocks(), 1100, epochs=1).rewards[-500:])
     assert (rewards > 0).sum() >= 22 and (rewards < 0).sum() <= 2  # at random, about 9 of each

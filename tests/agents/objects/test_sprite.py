@@ -48,3 +48,14 @@ def test_a_path_that_hops_between_two_hands_gives_the_middle_of_the_body():
     found, size = outline(clip, path, objects, np.random.default_rng(0))
     assert size.tolist() == [10, 30] and np.isfinite(found).mean() > 0.9
     assert np.nanmax(np.abs(found - middles)) < 0.01
+
+
+def test_a_sprite_whose_limbs_keep_changing_is_outlined_whole():
+    rng, pictures = np.random.default_rng(0), np.zeros((200, 60, 200, 3), np.uint8)
+    path = np.column_stack([np.linspace(20, 180, 200).round(), np.full(200, 30)]).astype(np.float32)
+    for picture, x in zip(pictures, path[:, 0].astype(int), strict=True):
+        picture[20:40, x - 8 : x + 8] = np.eye(3)[rng.integers(3)] * 200
+        picture[27:33, x - 3 : x + 3] = 255
+    clip = Clip(pictures, np.ones((200, 1)), np.ones(200, bool))
+    _, size = outline(clip, path, np.zeros((200, 2, COLUMNS), np.float32), rng)
+    assert np.abs(size - (16, 20)).max() <= 2

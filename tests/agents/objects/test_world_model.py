@@ -107,6 +107,36 @@ def test_what_closes_in_before_each_loss_is_feared_though_its_touch_never_shows(
     assert model.contacts.values[red] < -0.3 and model.contacts.values[green] > -0.1
 
 
+def test_a_loss_is_dated_to_before_a_death_scene_in_which_the_body_stays_in_view():
+    class HailWithDeathScene(Hail):
+        scene = 0  # steps that are left of it
+
+        def step(self, action):
+            if not self.scene:
+                observation, reward, *rest = super().step(action)
+                self.scene = 15 * (reward < 0)
+                return observation, 0.0, *rest
+            self.scene -= 1
+            picture, x = self.draw(), round(self.place[0])
+            picture[2, 17 - self.scene : 19 - self.scene, x : x + 2] = 200  # lands on the body as the life goes
+            return np.concatenate([picture] * 2), -float(self.scene == 0), False, False, {}
+
+    history, fit = random_play(HailWithDeathScene(), 2000)
+    assert abs(np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) - 15) <= 2
+    assert fit.model.contacts.values[(fit.model.kinds[:, 0] - fit.model.kinds[:, 2]).argmax()] < -0.5
+
+
+def test_spare_lives_that_look_just_like_the_player_do_not_hide_it():
+    class LabyrinthWithLives(Labyrinth):
+        def draw(self):
+            picture = super().draw()
+            for life in range(8 * (self.steps % 100 > 5)):  # they come and go, or they would be scenery
+                picture[:, 75:81, 4 + 14 * life : 10 + 14 * life] = np.array([230, 230, 0])[:, None, None]
+            return picture
+
+    assert random_play(LabyrinthWithLives(), 800)[1].model.maze.keys.tolist() == [1, 2, 3, 0]
+
+
 def test_open_ground_is_no_maze():
     assert random_play(Confetti(scraps=0), 800)[1].model.maze is None
 

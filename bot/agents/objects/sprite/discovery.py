@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.sprite.clip import Clip
 from bot.agents.objects.sprite.keypoints import Keypoints, find_keypoints
+from bot.tracking.background import FAINT
 from bot.tracking.table import LAST_TRACK, POSITION, SIZE, TRACK, Objects, present, squared_distances
 
 _EXEMPLARS = 1000
@@ -18,8 +19,12 @@ _SMALLEST = 5  # pixels
 
 
 def keypoints_of(clip: Clip) -> list[Keypoints]:
-    scenery = np.median(clip.pictures[:: 1 + len(clip.pictures) // 15], axis=0).astype(np.uint8)
+    scenery = _scenery(clip)
     return [find_keypoints(picture, scenery) for picture in clip.pictures]
+
+
+def _scenery(clip: Clip) -> NDArray[np.uint8]:
+    return np.asarray(np.median(clip.pictures[:: 1 + len(clip.pictures) // 15], axis=0), np.uint8)
 
 
 class _Paths(NamedTuple):
@@ -108,7 +113,7 @@ def outline(clip: Clip, path: Floats, objects: Objects, rng: np.random.Generator
 
 
 def _outline_in_crops(clip: Clip, path: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The sprite is what stays the same in crops along the path, and is not in the same places at other times."""
+    """The sprite is what stays the same in crops along the path, or covers the scenery, and does not at other times."""
     steps = rng.choice(np.flatnonzero(clip.steady(path)), 100)
     corners, side = path[steps].round() - _REACH, 2 * _REACH + 1
     own, other = (
@@ -116,7 +121,9 @@ def _outline_in_crops(clip: Clip, path: Floats, rng: np.random.Generator) -> tup
     )
     typical = np.median(own, axis=0)
     nearer = 2 * np.abs(own - typical).sum(3) + 20 < np.abs(other - typical).sum(3)
-    share = cv2.blur(nearer.mean(0), (2, 2))
+    scenery = crops_at(_scenery(clip)[None], 0 * steps, corners, side)
+    covers, by_chance = ((np.abs(each - scenery).max(3) > 2 * FAINT).mean(0) for each in (own, other))
+    share = cv2.blur(np.maximum(nearer.mean(0), covers - by_chance), (2, 2))
     _, labels = cv2.connectedComponents((share > 0.5 * share.max()).view(np.uint8))
     y, x = np.nonzero(labels)
     if not len(x):
