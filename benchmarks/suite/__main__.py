@@ -42,18 +42,19 @@ def jobs(names, agents, seeds):
 
 
 def ablate(game, name, seed):
-    """The whole agent's score is stored with the run, so that the pair stays fair when the agent changes."""
+    """A simulated run holds the whole agent's score too, so that the pair stays fair when the agent changes."""
     whole, steps = load(f"suite/{game}.default.{seed}"), ABLATIONS[name].steps
     if not whole:
         raise RuntimeError(f"measure {game} with the whole agent first")
-    run = simulate(game, name, seed, steps) if steps_for(game) else real.learn(game, name, seed)
-    return run | {"with": early_score(*whole.values(), steps)}
+    return simulate(game, name, seed, steps) | {"with": early_score(*whole.values(), steps)}
 
 
 def ablation_jobs(seed):
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            yield f"{game}.without-{name}.{seed}", (ablate, game, name, seed)
+            if not steps_for(game):
+                yield f"{game}.whole.{seed}", (real.learn, game, "whole", seed)
+            yield f"{game}.without-{name}.{seed}", (ablate if steps_for(game) else real.learn, game, name, seed)
 
 
 def measure(job):

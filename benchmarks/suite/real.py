@@ -18,13 +18,10 @@ def source_of(game):
 
 
 def learn(game, agent, seed):
-    """`agent` is "default", "ppo" or the name of an ablation."""
-    minutes, at_start = MINUTES, ""
+    """`agent` is "default", "ppo", the name of an ablation, or "whole" for the default agent in as short a run."""
+    minutes, at_start = MINUTES if agent in ("default", "ppo") else ABLATION_MINUTES, ""
     if agent in ABLATIONS:
-        minutes, at_start = (
-            ABLATION_MINUTES,
-            f"from benchmarks.suite.ablations import ABLATIONS; ABLATIONS[{agent!r}].patch.start()",
-        )
+        at_start = f"from benchmarks.suite.ablations import ABLATIONS; ABLATIONS[{agent!r}].patch.start()"
     flags = ("--headless", "--seed", seed, "--minutes", minutes, *(("--algo", "ppo") if agent == "ppo" else ()))
     with started("train", source_of(game), *flags, "--out", "run", "--json", at_start=at_start) as process:
         summary, folder = result_of(process), process.folder / "run"

@@ -34,11 +34,11 @@ def late_score(games, end):
     return fmean([score for time, score in so_far if time > end * (1 - LATE_SHARE)] or [so_far[-1][1] if so_far else 0])
 
 
-def real_score(run):
+def real_score(run, minutes=MINUTES):
     """A game that was cut off by the end of the run counts if it had passed the others' mean already."""
     games = [(seconds, score) for _, score, seconds in run["curve"]]
-    score, unfinished = late_score(games, MINUTES * 60), run.get("unfinished") or 0
-    return late_score([*games, (MINUTES * 60, unfinished)], MINUTES * 60) if unfinished > score else score
+    score, unfinished = late_score(games, minutes * 60), run.get("unfinished") or 0
+    return late_score([*games, (minutes * 60, unfinished)], minutes * 60) if unfinished > score else score
 
 
 def cell(scores, middle):
@@ -87,7 +87,7 @@ def results():
 def early_score(run, steps):
     if "totals" in run:
         return run["totals"][steps // 1000 - 1]
-    return late_score([(seconds, score) for _, score, seconds in run["curve"]], ABLATION_MINUTES * 60)
+    return real_score(run, ABLATION_MINUTES)
 
 
 def ablations():
@@ -95,8 +95,8 @@ def ablations():
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
             for run in runs(game, f"without-{name}"):
-                scores = run["with"], early_score(run, ablation.steps)
-                rows.append([ablation.description, game, *(f"{score:,.0f}" for score in scores)])
+                whole = [run["with"]] if "with" in run else [early_score(each, None) for each in runs(game, "whole")]
+                rows.append([ablation.description, game, cell(whole, fmean), number(early_score(run, ablation.steps))])
     return rows
 
 
