@@ -58,12 +58,7 @@ ABLATIONS = {
     "dating": Ablation(
         "Dating a loss back to its cause",
         ("Asterix", "Seaquest"),
-        patch(f"{_OBJECTS}.outcomes.date_losses", lambda shown, *_: shown),
-    ),
-    "scenes": Ablation(
-        "Finding a death scene by the controls' doing nothing",
-        ("pangzero",),
-        patch(f"{_OBJECTS}.dating._death_scene", lambda *_: 0),
+        patch(f"{_OBJECTS}.outcomes._causes", lambda shown, *_: shown),
     ),
     "icons": Ablation(
         "Leaving icons out of the search for the player",

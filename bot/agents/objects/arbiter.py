@@ -76,10 +76,6 @@ class Arbiter:
     def look_ahead_leads(self) -> bool:
         return self.look_ahead.beats(self.network)
 
-    @property
-    def look_ahead_leads_by_far(self) -> bool:
-        return self.look_ahead.beats(self.network, errors=2)
-
 
 def _updated(record: Performance, worth: NDArray[np.float32]) -> Performance:
     worth = worth[-_WINDOW:]

@@ -14,7 +14,6 @@ from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY
 EDGES = 4
 # A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
 _REBOUND_STEPS, _USUAL_REBOUND = 3, 0.3
-_CLEAR_MOVE = 0.4  # of a brisk one
 _FEW_BALLS = 2.5  # in a picture. The tracker mixes up the things of a crowd, which looks like a rebound too
 
 
@@ -27,7 +26,6 @@ class Events(NamedTuple):
     arrivals: Floats  # one that had been on its way for a while did so
     misses: Floats  # one arrived, and was not touched
     rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
-    obeyed: NDArray[np.bool_]  # for each step, whether the player made a clear move, and the expected one
 
 
 def find_events(
@@ -69,9 +67,7 @@ def find_events(
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
     arrivals = by_step(entries * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
     misses = arrivals * (1 - hit).clip(0) * seen[:, None]
-    asked, error = (np.abs(expected - each).max(1) / motion.speed.max() for each in (player.position, following))
-    obeyed = seen & followed & (asked > _CLEAR_MOVE) & (error < _CLEAR_MOVE)
-    return Events(touched, edges, passes, arrivals, misses, rebounding, obeyed)
+    return Events(touched, edges, passes, arrivals, misses, rebounding)
 
 
 def _usual_area(player: PlayerState, motion: Motion) -> tuple[Floats, Floats]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
-from bot.agents.objects.dating import Clues
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.outcomes import judge
@@ -58,10 +57,15 @@ class ModelLearner:
         history, model = self._memory.history(), self.knowledge.model
         if fit := fit_world(history, self._actions, model, self._rng):
             model = fit.model
-        elif model and model.player is None and not self._arbiter.look_ahead_leads_by_far:
+        elif model and model.player is None and not self._arbiter.look_ahead_leads:
             model = None  # the pointer seemed to matter only by chance
         if model:  # an old model plays on when no new one fits, and is judged all the same
-            worth = (fit.outcomes if fit else judge(history, Clues.none(len(history.rewards)))).worth
+            outcomes = (
+                fit.outcomes
+                if fit
+                else judge(history, history.planned, np.zeros((len(history.planned), 1), np.float32))
+            )
+            worth = outcomes.worth
             self._arbiter.judge(worth[history.planned], worth[~history.planned & ~history.demonstration])
             status = Status.PLANNING if self._arbiter.prefers_look_ahead else Status.NO_BETTER
         elif self._experience < _PATIENCE:

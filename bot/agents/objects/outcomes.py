@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.dating import Clues, date_losses
 from bot.agents.objects.memory import History
+from bot.tracking.table import AGE
 
+_LONGEST_DEATH = 90  # steps from a fatal touch to the loss of its life
+_LEAST_EVIDENCE = 7  # a log-likelihood ratio, for touches to be believed to come a fixed time before losses
+_AT_ONCE = 2  # steps: a loss so soon after a touch is not dated back, which would hide a fall off an edge
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 
@@ -24,7 +27,8 @@ class Outcomes(NamedTuple):
         return self.gains - self.losses
 
 
-def judge(history: History, clues: Clues) -> Outcomes:
+def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32]) -> Outcomes:
+    """`seen` says at which steps the player showed, and `touches` which kinds it began to touch at each."""
     rewards = history.rewards
     costs = np.maximum(-rewards, 0)
     rare = costs > 3 * costs.mean()  # a cost that comes at most steps is no loss
@@ -33,11 +37,39 @@ def judge(history: History, clues: Clues) -> Outcomes:
     unit = np.median(rest[rest > 0]) if (rest > 0).any() else max(costs.max(), 1e-9)
     gains = np.sign(rest) * np.sqrt(np.abs(rest) / unit).clip(0, 2) * np.minimum(np.abs(rest) / unit, 1) ** 0.5
 
-    losses, dying = np.zeros((2, len(rewards)), bool)
-    for cause, end in zip(date_losses(shown, history, clues), shown, strict=True):
+    losses, dying = np.zeros((2, len(seen)), bool)
+    for cause, end in zip(_causes(shown, history, seen, touches), shown, strict=True):
         losses[cause], dying[cause + 2 : end + 1] = True, True
 
     # The more a life earns, the more it costs to lose one.
     earned = gains.clip(0).sum()
     price = np.clip(np.sqrt(earned / (losses.sum() + 1)), 1, _DEAREST_LIFE)
-    return Outcomes((gains / max(price, _HORIZON * earned / len(rewards))).astype(np.float32), losses, dying)
+    return Outcomes((gains / max(price, _HORIZON * earned / len(seen))).astype(np.float32), losses, dying)
+
+
+def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_], touches: NDArray) -> NDArray[np.int64]:
+    """When each loss really came about. Many games take the life only after an explosion or a tune.
+
+    It is when the player vanished, unless touches line up better with a fixed time before the losses.
+    """
+    steps, starts = np.arange(len(seen)), history.stretch_starts[shown]
+    steady = seen & np.roll(seen, 1) & np.roll(seen, 2)  # an explosion may pass for the player for a moment
+    unchanged = (history.objects[..., AGE] == np.roll(history.objects[..., AGE], -1, axis=0)).all(1)
+    steady &= ~(unchanged & np.roll(unchanged, -1))  # some games freeze the picture instead
+    last_seen = np.maximum.accumulate(np.where(steady, steps, -_LONGEST_DEATH))[shown]
+    vanished = np.where((last_seen >= starts) & (shown - last_seen < _LONGEST_DEATH), last_seen, shown)
+    if not len(shown):
+        return vanished
+    around = (touches + np.roll(touches, 1, axis=0) + np.roll(touches, -1, axis=0)).clip(0, 1)
+    expected = len(shown) * around[seen].mean(0) + 0.05
+
+    def evidence(causes: NDArray[np.int64]) -> float:
+        found = np.maximum(around[causes].sum(0), expected)
+        return float((found * np.log(found / expected) - found + expected - 1.5).clip(0).sum())
+
+    lagged = [np.maximum(shown - lag, starts) for lag in range(_LONGEST_DEATH)]
+    scores = np.array([evidence(each) for each in lagged])
+    if scores.max() < max(_LEAST_EVIDENCE, 1.2 * evidence(vanished)):
+        return vanished
+    lag = int(scores.argmax())
+    return lagged[lag if lag > _AT_ONCE else 0]

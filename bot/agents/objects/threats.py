@@ -21,6 +21,7 @@ _HARMLESS_STEPS = 30  # the prior: each cause has been present for so long witho
 _FEW_LOSSES = 2  # a kind that is blamed for so many is half believed
 _STEPS_A_TOUCH = 30  # of approaches, since most of those are near misses
 _ROUNDS = 30
+_SAME_THING = 0.25  # a similarity
 
 
 def fit_threats(
@@ -32,17 +33,20 @@ def fit_threats(
     chance are rival causes, so that a ball is not feared for having been missed.
     """
     count, alive = len(kinds), (player.slot >= 0) & ~outcomes.dying
-    approaches = _lasting(_approaches(sightings, count, player) * ~events.rebounding, _AFTER_APPROACH)
+    alike = similarity(kinds, 0.4)
+    # A ball may have other looks, as when a wall hides part of it. They are too rare to be seen to rebound.
+    feared = alike[events.rebounding].max(0, initial=0) < _SAME_THING
+    approaches = _lasting(_approaches(sightings, count, player) * feared, _AFTER_APPROACH)
     rivals = _lasting(events.passes, _AFTER_PASS), _lasting(events.edges, _AFTER_EDGE)
     causes = np.column_stack([approaches, *rivals, np.ones(len(alive), np.float32)])
     at_losses = causes[outcomes.losses & alive]
     shared = np.eye(causes.shape[1])
-    shared[:count, :count] = similarity(kinds, 0.4)  # kinds that look alike pool their record
+    shared[:count, :count] = alike  # kinds that look alike pool their record
     exposure, rates = shared @ causes[alive].sum(0) + _HARMLESS_STEPS, np.full(len(shared), 0.01)
     for _ in range(_ROUNDS):
         blame = shared @ (rates * (at_losses / (at_losses @ rates)[:, None]).sum(0))
         rates = blame / exposure
-    return np.asarray(_STEPS_A_TOUCH * rates * blame**2 / (blame**2 + _FEW_LOSSES**2))[:count]
+    return np.asarray(_STEPS_A_TOUCH * rates * blame**2 / (blame**2 + _FEW_LOSSES**2))[:count] * feared
 
 
 def _approaches(sightings: Sightings, kinds: int, player: PlayerState) -> Floats:

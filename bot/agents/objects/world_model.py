@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
-from bot.agents.objects.dating import Clues
 from bot.agents.objects.events import find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
@@ -118,7 +117,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         wanted = wanted_positions(motion, history, player, actions)
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         # A ball is lost a fixed time after it was last hit, but not because of that.
-        outcomes = judge(history, Clues(player.slot >= 0, events.obeyed, events.touches * ~events.rebounding))
+        outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
         used = actions.combination_of(history.actions)
         volley: Volley | None
         if steered:

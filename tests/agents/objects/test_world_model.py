@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.events import find_events
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import Memory
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
+from bot.agents.objects.threats import fit_threats
 from bot.agents.objects.world_model import fit_world
 from bot.core.segment import Segment
 from bot.tracking.table import SIZE, present
@@ -107,23 +109,15 @@ def test_what_closes_in_before_each_loss_is_feared_though_its_touch_never_shows(
     assert model.contacts.values[red] < -0.3 and model.contacts.values[green] > -0.1
 
 
-def test_a_loss_is_dated_to_before_a_death_scene_in_which_the_body_stays_in_view():
-    class HailWithDeathScene(Hail):
-        scene = 0  # steps that are left of it
-
-        def step(self, action):
-            if not self.scene:
-                observation, reward, *rest = super().step(action)
-                self.scene = 15 * (reward < 0)
-                return observation, 0.0, *rest
-            self.scene -= 1
-            picture, x = self.draw(), round(self.place[0])
-            picture[2, 17 - self.scene : 19 - self.scene, x : x + 2] = 200  # lands on the body as the life goes
-            return np.concatenate([picture] * 2), -float(self.scene == 0), False, False, {}
-
-    history, fit = random_play(HailWithDeathScene(), 2000)
-    assert abs(np.median(np.flatnonzero(history.rewards < 0) - np.flatnonzero(fit.outcomes.losses)) - 15) <= 2
-    assert fit.model.contacts.values[(fit.model.kinds[:, 0] - fit.model.kinds[:, 2]).argmax()] < -0.5
+def test_another_look_of_a_ball_is_no_threat():
+    history, (model, player, outcomes) = random_play(Hail(), 1500)
+    red = (model.kinds[:, 0] - model.kinds[:, 2]).argmax()
+    kinds = np.vstack([model.kinds, model.kinds[red] + 0.3 * np.float32([0, 0, 0, 0, 1, 1, 2])])
+    sightings, wanted = Sightings(history, kinds), player.position + player.velocity
+    events = find_events(history, sightings, len(kinds), player, model.motion, wanted)
+    assert fit_threats(sightings, kinds, player, events, outcomes)[red] > 0.3
+    events.rebounding[-1] = True
+    assert fit_threats(sightings, kinds, player, events, outcomes)[[red, -1]].tolist() == [0, 0]
 
 
 def test_spare_lives_that_look_just_like_the_player_do_not_hide_it():
