@@ -60,7 +60,8 @@ def _walls(sightings: Sightings, kinds: int, player: PlayerState) -> tuple[Float
     for side, sign in enumerate((-1, 1)):
         for axis in (0, 1):
             places, speeds = sign * rows[:, POSITION][:, axis], sign * rows[:, VELOCITY][:, axis]
-            turns = (speeds > 0.7) & (sign * after[:, axis] < -0.5) & alone
+            onward = (after * rows[:, VELOCITY])[:, 1 - axis] > -1  # what turns on both axes has hit something else
+            turns = (speeds > 0.7) & (sign * after[:, axis] < -0.5) & alone & onward
             for kind in np.flatnonzero(np.bincount(sightings.kinds[turns], minlength=1) >= _FEWEST_BOUNCES):
                 own = sightings.kinds == kind
                 line = np.quantile(places[turns & own], 0.7)

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.events import find_events
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.maze import fit_maze
-from bot.agents.objects.memory import Memory
+from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.threats import fit_threats
-from bot.agents.objects.world_model import fit_world
+from bot.agents.objects.world_model import fit_world, pointer_state
 from bot.core.segment import Segment
-from bot.tracking.table import SIZE, present
+from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from bot.tracking.tracker import Tracker
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Hail, Labyrinth, Rally, Rocks, Tower
 
@@ -176,3 +177,20 @@ def test_a_gun_that_turns_is_found_by_its_shots_with_its_rates_of_turn_and_thrus
 
 def test_a_gun_that_fires_one_way_does_not_turn():
     assert random_play(Gunner(shot_speed=8), 600)[1].model.steering is None
+
+
+def test_a_wall_is_found_though_a_ball_turns_more_often_at_a_bat():
+    rng, steps = np.random.default_rng(0), 3000
+    objects, place, velocity = np.zeros((steps, 2, COLUMNS), np.float32), np.array([40.0, 50]), np.array([4.0, 3])
+    for step, row in enumerate(objects[:, 0]):
+        place += velocity
+        row[POSITION], row[SIZE], row[VELOCITY], row[TRACK], row[AGE] = place, 2, velocity, 1, min(step, 99)
+        if abs(place[0] - 40) >= 12:
+            velocity = np.array([-velocity[0], rng.choice([-3, 3])])
+        if abs(place[1] - 50) >= 40:
+            velocity[1] = 3 * np.sign(50 - place[1])
+    nothing = np.zeros(steps, bool)
+    history = History(objects, np.zeros((steps, 1), int), 0.0 * nothing, *[nothing] * 4, 0 * nothing)
+    far_player = pointer_state(np.full((steps, 2), 500, np.float32))
+    courses = fit_courses(Sightings(history, np.zeros((1, 7), np.float32)), 1, far_player)
+    assert abs(courses.low[0, 1] - 10) < 5 and abs(courses.high[0, 1] - 90) < 5
