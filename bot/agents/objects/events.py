@@ -37,7 +37,7 @@ def find_events(
     followed = history.continues & np.roll(seen, -1) & (np.abs(following - expected) < 3 * motion.speed + 3).all(1)
     arrival = np.where(followed[:, None], following, expected)
     rows, steps = sightings.rows, sightings.steps
-    others = sightings.slots != player.slot[steps]
+    others = sightings.other_than(player.slot)
 
     def onsets(amounts: NDArray) -> NDArray:
         return np.asarray((amounts - amounts[sightings.previous]).clip(0) * (sightings.previous >= 0) * others)

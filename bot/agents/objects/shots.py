@@ -110,7 +110,7 @@ def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int)
     """For each step and kind, how surely a shot runs into one before the next step."""
     steps, flying = len(player.slot), volley.flying
     table = np.full((steps, MAX_OBJECTS), -1)
-    targets = np.flatnonzero(~flying & (sightings.slots != player.slot[sightings.steps]) & (sightings.previous >= 0))
+    targets = np.flatnonzero(~flying & sightings.other_than(player.slot) & (sightings.previous >= 0))
     table[sightings.steps[targets], sightings.slots[targets]] = targets
     shots = np.flatnonzero(flying)[-_MOST_SIGHTINGS:]
     index, slot = np.nonzero(table[sightings.steps[shots]] >= 0)

@@ -41,6 +41,10 @@ class Sightings:
             rows = rows[(rows >= 0) & ~found[rows]]
         return found
 
+    def other_than(self, slots: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which sightings are not of one thing, such as the player, given its slot at each step."""
+        return np.asarray(self.slots != slots[self.steps])
+
     def without_icons(self) -> "Sightings":
         """Those of things that have long stood where they appeared, such as spare lives, get the kind -1."""
         other, moved = copy.copy(self), self.onwards(np.flatnonzero(np.abs(self.rows[:, VELOCITY]).max(1) > 0.5))

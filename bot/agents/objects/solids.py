@@ -54,7 +54,7 @@ def fit_solids(history: History, sightings: Sightings, kinds: int, player: Playe
     """A kind is solid on one side if a player on course to go through it there is usually left touching it instead."""
     # What kills the player stops it too.
     seen = (player.slot >= 0) & (np.roll(history.stretch, -_SURVIVED) == history.stretch)
-    rows = np.flatnonzero((sightings.next >= 0) & (sightings.slots != player.slot[sightings.steps]))
+    rows = np.flatnonzero((sightings.next >= 0) & sightings.other_than(player.slot))
     steps = sightings.steps[rows]
     apart = np.abs(sightings.rows[rows, POSITION] - player.position[steps]) - sightings.rows[rows, SIZE] / 2
     near = (apart < player.size[steps] + np.abs(player.velocity[steps])).all(1) & seen[steps] & seen[steps + 1]
@@ -80,7 +80,7 @@ def room_through(sightings: Sightings, player: PlayerState, solids: Solids | Non
     """For each step, how far the player could go in each of the four ways."""
     room = np.full((len(player.slot), 4), FAR, np.float32)
     if solids:
-        rows = np.flatnonzero(solids.among(sightings) & (sightings.slots != player.slot[sightings.steps]))
+        rows = np.flatnonzero(solids.among(sightings) & sightings.other_than(player.slot))
         steps, things = sightings.steps[rows], sightings.rows[rows]
         gaps = clearances(player.position[steps], player.size[steps], things[:, POSITION], things[:, SIZE])
         np.minimum.at(room, steps, np.where(solids.stops[sightings.kinds[rows]], gaps, FAR))

@@ -30,7 +30,7 @@ class Volley(NamedTuple):
 
 def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
     """A Hough transform: at the right velocity, each shot traces back to where the player then was."""
-    rows = np.flatnonzero((player.slot[sightings.steps] >= 0) & (sightings.slots != player.slot[sightings.steps]))
+    rows = np.flatnonzero((player.slot[sightings.steps] >= 0) & sightings.other_than(player.slot))
     sample = rows[:: 1 + len(rows) // _SAMPLES]
     # What stays beside the player, or lies on its trail, is in line at any velocity.
     steps = sightings.steps[sample]

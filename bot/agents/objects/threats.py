@@ -55,7 +55,7 @@ def _approaches(sightings: Sightings, kinds: int, player: PlayerState) -> Floats
     offsets, reach = rows[:, POSITION] - player.position[steps], (rows[:, SIZE] + player.size[steps]) / 2
     gaps = (np.abs(offsets) - reach).max(1)
     from_afar = sightings.onwards(np.flatnonzero((sightings.previous < 0) & (gaps > _AFAR)))
-    beside_player = (player.slot[steps] >= 0) & (sightings.slots != player.slot[steps])
+    beside_player = (player.slot[steps] >= 0) & sightings.other_than(player.slot)
     coming = np.flatnonzero(from_afar & (rows[:, AGE] >= 3) & (gaps > -2) & beside_player)
     offsets, reach, closing = offsets[coming], reach[coming], rows[coming, VELOCITY] - player.drift[steps[coming]]
     misses = np.min([(np.abs(offsets + ahead * closing) - reach).max(1) for ahead in range(1, _AHEAD + 1)], 0)
