@@ -65,11 +65,6 @@ ABLATIONS = {
         ("pacman4console",),
         patch(f"{_OBJECTS}.sightings.Sightings.without_icons", lambda sightings: sightings),
     ),
-    "threats": Ablation(
-        "Fearing what closes in before a loss",
-        ("Cross", "criticalmass"),
-        patch(f"{_OBJECTS}.threats._STEPS_A_TOUCH", 0),
-    ),
     "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
     "home": Ablation(
         "Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.lookahead._HOMING", 0)
@@ -85,7 +80,7 @@ ABLATIONS = {
     ),
     "sprite": Ablation("A detector for a player in a crowd", ("Boxing",), patch(f"{_OBJECTS}.learning._WELL_SEEN", 0)),
     "streams": Ablation(
-        "Shots too fast to follow", ("rockdodger",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
+        "Shots that cannot be followed one by one", ("geki2",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
     ),
     "restless": Ablation(
         "Leaving out restless strips of scenery",
@@ -107,5 +102,17 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.learning._FIRST_Q_FUNCTION", np.inf),
         20_000,
     ),
-    "curiosity": Ablation("Curiosity", ("Gold", "Freeway"), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)),
+    "curiosity": Ablation(
+        "Shooting at kinds that have seldom been hit", ("Seaquest",), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)
+    ),
+    "wariness": Ablation(
+        "Avoiding what a gunner has not touched safely",
+        ("dodgindiamond2", "xsoldier"),
+        patch(f"{_OBJECTS}.lookahead._WARINESS", 0),
+    ),
+    "rear": Ablation(
+        "Keeping a gunner back",
+        ("dodgindiamond2", "xsoldier"),
+        patch(f"{_OBJECTS}.lookahead._home", lambda model: (model.home[:2], model.home[2].repeat(2))),
+    ),
 }

@@ -10,35 +10,39 @@ from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
-from bot.agents.objects.sightings import Sightings
 
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
-_BOREDOM = 300  # sightings of a kind that cool curiosity as much as one touch: it may be out of reach
+_REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
+_CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
 
 
 class ContactValues(NamedTuple):
     """What a touch is worth: for each kind, and then for the left, top, right and bottom edges."""
 
     values: Floats
-    doubts: Floats  # 1 for what has never been tried, which exploration goes by
+    doubts: Floats  # 1 for a kind that the player has never touched and survived
     evidence: Floats  # how many standard errors each value lies from nothing, and less if its touches are very rare
 
 
+class _Effects(NamedTuple):
+    """The part of `ContactValues` that comes from gains, or from losses."""
+
+    values: NDArray[np.float64]
+    evidence: NDArray[np.float64]
+    clear: NDArray[np.bool_]  # whether a touch surely brings much of a usual gain, at once
+
+
 def fit_contacts(
-    history: History,
-    events: Events,
-    kinds: Floats,
-    sightings: Sightings,
-    outcomes: Outcomes,
-    by_shots: Floats | int,
-    threats: NDArray | float,
+    history: History, events: Events, kinds: Floats, outcomes: Outcomes, by_shots: Floats | int, wary: bool
 ) -> ContactValues:
     """Bayesian regression of gains and losses on the events before them.
 
     Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
-    worth hitting. `by_shots` is the part of the gains that is explained already. A kind costs at least its `threats`.
+    worth hitting. `by_shots` is the part of the gains that is explained already.
+
+    A `wary` player seeks only what clearly pays at once. Among shots, gains come by chance beside all sorts of things.
     """
     count, valued = len(kinds), len(kinds) + EDGES
     passes = np.where(events.rebounding, events.misses, events.passes)
@@ -50,11 +54,12 @@ def fit_contacts(
     shared, alike = np.eye(happened.shape[1]), likeness(kinds)
     shared[:count, :count], shared[-count:, -count:] = alike, alike
     precision = np.kron(np.diag([1 / spread**2 for *_, spread in _LAGS]), np.linalg.inv(shared))
-    by_gains, by_losses, evidence = np.zeros((3, valued))
-    losses = 1.0 * outcomes.losses
-    for values, whole, target in ((by_gains, outcomes.gains, rest.gains), (by_losses, losses, -losses)):
-        if not (scale := whole.any() and np.median(np.abs(whole[whole != 0]))):
-            continue
+
+    def regress(whole: NDArray, target: NDArray, edge_spans: int) -> _Effects:
+        """An edge's effect comes within so many of the `_LAGS`."""
+        if not whole.any():
+            return _Effects(np.zeros(valued), np.zeros(valued), np.zeros(valued, bool))
+        scale = np.median(np.abs(whole[whole != 0]))
         target = (target / scale).astype(np.float32)
         noise = target.var() + 0.002
         covariance = np.linalg.inv(gram / noise + precision)
@@ -62,19 +67,23 @@ def fit_contacts(
         sureness = np.abs(effects) / np.sqrt(covariance.diagonal()).reshape(len(_LAGS), -1)
         # What may well be chance counts for little, and a late effect for less still.
         belief = np.vstack([sureness[:1] ** 3 / (sureness[:1] ** 3 + 6), sureness[1:] ** 4 / (sureness[1:] ** 4 + 40)])
-        belief[1:, count:valued] = 0  # an edge acts at once, if at all
-        believed = scale * (effects * belief).sum(0)
-        values += believed[:valued]
-        values[:count] -= events.rebounding * np.minimum(believed[valued:], 0)  # what a miss loses, a touch saves
-        evidence = np.maximum(evidence, sureness.max(0)[:valued])
-    by_losses[:count] -= np.maximum(threats + np.minimum(by_losses[:count], 0), 0)
-    values = np.maximum(by_gains + by_losses, -1)  # no touch costs more than a life
-    tried = happened[:, :valued].sum(0)
-    evidence *= np.minimum(tried * _SELDOM / len(happened), 1)
-    tried[:count] += (alike - np.diag(alike.diagonal()) - 0.1).clip(0) @ tried[:count] / 2
-    tried[:count] += np.bincount(sightings.kinds, minlength=count) / _BOREDOM
-    tried[count:] += len(happened) / _BOREDOM / 4
-    return ContactValues(*(each.astype(np.float32) for each in (values, 1 / (1 + tried), evidence)))
+        belief[edge_spans:, count:valued] = 0
+        values = scale * (effects * belief).sum(0)
+        values[:count] -= events.rebounding * np.minimum(values[valued:], 0)  # what a miss loses, a touch saves
+        clear = (effects[0] > _CLEAR_SHARE) & (sureness[0] > _CLEAR_EVIDENCE)
+        return _Effects(values[:valued], sureness.max(0)[:valued], clear[:valued])
+
+    # An edge acts at once, if at all, but dying takes a moment.
+    gains, losses = regress(outcomes.gains, rest.gains, 1), regress(1.0 * outcomes.losses, -1.0 * outcomes.losses, 2)
+    values = gains.values + losses.values
+    if wary:
+        values -= gains.values.clip(0) * ~gains.clear + losses.values.clip(0)
+    survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
+    doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
+    evidence = np.maximum(gains.evidence, losses.evidence)
+    evidence *= np.minimum(happened[:, :valued].sum(0) * _SELDOM / len(happened), 1)
+    values = np.maximum(values, -1)  # no touch costs more than a life
+    return ContactValues(*(each.astype(np.float32) for each in (values, doubts, evidence)))
 
 
 def _lagged(history: History, events: Floats, nearest: NDArray, kinds: int) -> Floats:

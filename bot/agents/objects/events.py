@@ -23,8 +23,8 @@ class Events(NamedTuple):
     touches: Floats
     edges: Floats
     passes: Floats  # an object came within the area that the player can reach
-    arrivals: Floats  # one that had been on its way for a while did so
-    misses: Floats  # one arrived, and was not touched
+    misses: Floats  # one that had been on its way for a while did so, and was not touched
+    overlaps: Floats  # one lay on the player, whether it had just come or not
     rebounding: NDArray[np.bool_]  # for each kind, whether it bounces off the player, as a ball does
 
 
@@ -67,7 +67,7 @@ def find_events(
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
     arrivals = by_step(entries * (rows[:, AGE] > 3) * (np.abs(rows[:, VELOCITY]).max(1) > 1))
     misses = arrivals * (1 - hit).clip(0) * seen[:, None]
-    return Events(touched, edges, passes, arrivals, misses, rebounding)
+    return Events(touched, edges, passes, misses, by_step(overlaps * others * seen[steps]), rebounding)
 
 
 def _usual_area(player: PlayerState, motion: Motion) -> tuple[Floats, Floats]:

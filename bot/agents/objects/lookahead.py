@@ -17,10 +17,12 @@ DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
 _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
-_CURIOSITY = 0.3
+_CURIOSITY = 0.3  # what it is worth, in training, to shoot a kind that has never been hit
+_WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest gain: the most that it costs to be right across the area from home
+_BACK, _KEEPING_BACK = 0.7, 1.5  # how far from the middle to the rear a gunner's home is, and how much that matters
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
@@ -33,11 +35,12 @@ class LookAhead:
     """Rolls out plans of one move and then another, all together, and sums what the player would touch in each."""
 
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
-        self.model, self._actions = model, actions
-        self.values = model.contacts.values + curious * _CURIOSITY * model.contacts.doubts
+        self.model, self._actions, self._home = model, actions, _home(model)
+        shots = model.shots
+        # In a game with shots most things are deadly, and a fatal touch often does not show.
+        self.values = np.maximum(model.contacts.values - bool(shots) * _WARINESS * model.contacts.doubts, -1)
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
-        shots = model.shots
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         self._best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(self._best_gain, float(-self.values.min()))
@@ -138,11 +141,11 @@ class LookAhead:
         return wanted, path
 
     def _homing(self, path: Floats) -> Floats | float:
-        motion, home, weight = self.model.motion, self.model.home[:2], self.model.home[2]
         if self.model.player is None:
             return 0.0
-        distances = np.abs(path - home).sum(2).mean(0) / (motion.high - motion.low + 1).max()
-        return np.asarray(-_HOMING * weight * self._best_gain * distances)
+        motion, (home, weights) = self.model.motion, self._home
+        distances = (np.abs(path - home) @ weights).mean(0) / (motion.high - motion.low + 1).max()
+        return np.asarray(-_HOMING * self._best_gain * distances)
 
     def _aim(
         self,
@@ -212,3 +215,18 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
+
+
+def _home(model: WorldModel) -> tuple[Floats, Floats]:
+    """The place to head for, and how much each axis matters.
+
+    A player that always fires one way keeps back, where it has the most to shoot at and the most time to dodge.
+    """
+    place, weights, shots, motion = model.home[:2].copy(), model.home[2].repeat(2), model.shots, model.motion
+    if shots and not shots.turns and not model.steering:
+        axis = np.abs(shots.velocity).argmax()
+        place[axis] = (motion.low + motion.high - np.sign(shots.velocity) * _BACK * (motion.high - motion.low))[
+            axis
+        ] / 2
+        weights[axis] = _KEEPING_BACK
+    return place, weights

@@ -13,6 +13,7 @@ _LEAST_EVIDENCE = 7  # a log-likelihood ratio, for touches to be believed to com
 _AT_ONCE = 2  # steps: a loss so soon after a touch is not dated back, which would hide a fall off an edge
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
+_FAR_LESS = 0.1
 
 
 class Outcomes(NamedTuple):
@@ -25,6 +26,11 @@ class Outcomes(NamedTuple):
     @property
     def worth(self) -> NDArray[np.float32]:
         return self.gains - self.losses
+
+    def unexplained_by(self, expected: NDArray) -> float:
+        """The share of the gains that come where far less is `expected`, within a few steps either way."""
+        gains, nearby = self.gains.clip(0), np.convolve(expected, np.ones(2 * _AT_ONCE + 1), "same")
+        return float(gains @ (nearby < _FAR_LESS * gains) / (gains.sum() + 1e-9))
 
 
 def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32]) -> Outcomes:

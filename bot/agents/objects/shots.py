@@ -17,7 +17,10 @@ from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, squar
 
 _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
 _SLOWEST = 2  # pixels a step
+_LEAST_FLIGHT = 0.2  # of the picture
 _LATEST_PAY = 3  # steps from a hit to its reward
+_TURNING_BACK, _RETURNED = 6, 0.4  # steps; the share of departures, beyond chance, that come so soon after an arrival
+_FLYING, _ONCOMING = 0.25, 0.15  # of the sightings of a kind: those followed as shots, and those that fly the other way
 
 
 class Shots(NamedTuple):
@@ -31,9 +34,41 @@ class Shots(NamedTuple):
     doubts: Floats
 
 
-def find_shots(sightings: Sightings, kinds: int, player: PlayerState, has_trigger: bool) -> Volley | None:
-    """A stream is weaker evidence, so it counts only in a game that `has_trigger`: a key that does not steer."""
-    return _followed_shots(sightings, kinds, player) or (find_stream(sightings, kinds, player) if has_trigger else None)
+def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floats, has_trigger: bool) -> Volley | None:
+    """`size` is the picture's. A stream counts only in a game that `has_trigger`: a key that does not steer."""
+    volley = _followed_shots(sightings, kinds, player)
+    if not volley and has_trigger:
+        volley = find_stream(sightings, kinds, player)
+    if not volley:
+        return None
+    # A fist, or a part of the player that is drawn apart from it, never gets far.
+    offsets = sightings.rows[volley.flying, POSITION] - player.position[sightings.steps[volley.flying]]
+    near, far = np.quantile(np.abs(offsets / size)[:, np.abs(volley.velocity).argmax()], (0.1, 0.9))
+    return volley if far - near > _LEAST_FLIGHT else None
+
+
+def is_ball(volley: Volley, sightings: Sightings, player: PlayerState) -> bool:
+    """Whether what leaves the player has usually just come to it."""
+    rows, steps = sightings.rows, sightings.steps
+    alike = np.bincount(sightings.kinds, volley.flying)[sightings.kinds] > 0.1 * volley.flying.sum()
+    offsets = rows[:, POSITION] - player.position[steps]
+    near = (np.abs(offsets) - (rows[:, SIZE] + player.size[steps]) / 2).max(1) < 2 * np.linalg.norm(volley.velocity)
+    arriving = alike & near & (rows[:, AGE] > 2) & ((offsets * rows[:, VELOCITY]).sum(1) < 0)
+    arrived = np.convolve(np.bincount(steps, arriving, len(player.slot)), np.ones(_TURNING_BACK)) > 0
+    return bool(len(volley.fired) and arrived[volley.fired].mean() - arrived.mean() > _RETURNED)
+
+
+def shot_kinds(
+    sightings: Sightings, kinds: int, flying: NDArray[np.bool_], shots: Shots | None
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The kinds that are the player's shots and nothing else, and those that enemies fire too."""
+    rows, counts = sightings.rows, np.bincount(sightings.kinds, minlength=kinds).clip(1)
+    oncoming = np.zeros_like(flying)
+    if shots and not shots.turns:
+        oncoming = (rows[:, VELOCITY] @ shots.velocity < -np.linalg.norm(shots.velocity)) & (rows[:, AGE] > 2) & ~flying
+    leaving, coming = (np.bincount(sightings.kinds, each, kinds) / counts for each in (flying, oncoming))
+    shared = (coming > _ONCOMING) & (leaving > _FLYING / 3)
+    return (leaving > _FLYING) & ~shared, shared
 
 
 def fit_shots(

@@ -27,12 +27,11 @@ from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
 from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
-from bot.agents.objects.shots import Shots, find_shots, fit_shots
+from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, over_ground, room_through, scrolling
 from bot.agents.objects.steering import SteeredPlayer, Steering, find_steered_player
 from bot.agents.objects.streams import Volley
-from bot.agents.objects.threats import fit_threats
 from bot.agents.objects.triggers import key_values
 from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, picture_size
@@ -40,7 +39,6 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
-_FLYING = 0.25  # of the sightings of a kind: if so many were followed as shots, the rest are shots too
 _EARLY = 750  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -90,6 +88,7 @@ class Fit(NamedTuple):
     model: WorldModel
     player: PlayerState
     outcomes: Outcomes
+    unexplained: float  # the share of the gains that come with no touch or hit that pays
 
 
 def pointer_state(position: Floats) -> PlayerState:
@@ -102,7 +101,7 @@ def pointer_state(position: Floats) -> PlayerState:
 def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
     """None when there is no player to be found."""
     kinds = find_kinds(history.objects, rng)
-    sightings = Sightings(history, kinds)
+    sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
     if not len(sightings.steps):
         return None
 
@@ -125,16 +124,18 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         else:
             all_alike = np.zeros(len(motion.late), np.int64)
             moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
-            volley = appearance and find_shots(sightings, len(kinds), player, len(set(moves)) < len(moves))
-        if volley and events.arrivals.sum(0)[sightings.kinds[volley.flying]].mean() > len(volley.fired) / 2:
-            volley = None  # a ball leaves the player too, but it comes back
+            volley = appearance and find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves))
+        if volley and is_ball(volley, sightings, player):
+            volley = None
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
-        own_shots = (np.bincount(sightings.kinds, flying - _FLYING, len(kinds)) > 0) & ~events.rebounding
+        own_shots, shared = shot_kinds(sightings, len(kinds), flying, shots)
+        own_shots &= ~events.rebounding
         events.touches[:, own_shots] = 0
-        threats = fit_threats(sightings, kinds, player, events, outcomes) if appearance else 0
-        contacts = fit_contacts(history, events, kinds, sightings, outcomes, by_shots, threats)
+        events.overlaps[:, shared] = events.touches[:, shared]  # the player's own lie on it as they leave
+        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, wary=shots is not None)
         contacts.values[: len(kinds)] *= ~own_shots
+        contacts.doubts[: len(kinds)] *= ~own_shots
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -142,7 +143,9 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        return Fit(model._replace(maze=maze, steering=steered.steering if steered else None), player, outcomes)
+        model = model._replace(maze=maze, steering=steered.steering if steered else None)
+        paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
+        return Fit(model, player, outcomes, outcomes.unexplained_by(paying))
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
         return fit(steered.appearance, steered.player, steered.motion, steered=steered)
@@ -161,7 +164,6 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             return fit(appearance, player, motion, solids, maze)
     if not actions.has_pointer:
         return None
-    size = picture_size(history.objects[-1])
     fits = [
         fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay))
         for delay in (0, 1, 2)

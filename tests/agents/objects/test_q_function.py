@@ -1,5 +1,6 @@
 """The Q-function: what it learns beside the look-ahead, and when it is trusted."""
 
+from contextlib import closing
 from statistics import fmean
 
 import numpy as np
@@ -11,6 +12,7 @@ from bot.agents.objects.memory import Memory
 from bot.agents.objects.q_function.network import new_q_function
 from bot.agents.objects.q_function.training import train_q_function
 from bot.core.segment import Segment
+from bot.envs.games import Game
 from bot.tracking.table import COLUMNS, MAX_OBJECTS
 from tests.agents.objects.test_object_agent import learn
 from tests.agents.objects.test_world_model import random_play
@@ -39,6 +41,14 @@ def test_it_is_trusted_only_if_it_foresees_new_play(real):
         )
         q_function = train_q_function(q_function, history.part(steps), so_far, actions, steps >= end - 500, rng)
     assert q_function.trust == real
+
+
+def test_it_is_not_trusted_for_foreseeing_what_touches_explain():
+    with closing(Game("practice:catch").open()) as env:
+        link = learn(env, 4000)
+    q_function = Knowledge.from_arrays(link.algorithm.weights().arrays).q_function
+    assert q_function.record[0] > 0.5 * q_function.record[1] > 0  # it does foresee
+    assert q_function.trust == 0
 
 
 def test_the_newest_steps_are_known_when_two_copies_of_a_game_take_turns():

@@ -5,18 +5,17 @@ import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.courses import fit_courses
-from bot.agents.objects.events import find_events
 from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
-from bot.agents.objects.threats import fit_threats
 from bot.agents.objects.world_model import fit_world, pointer_state
 from bot.core.segment import Segment
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Hail, Labyrinth, Rally, Rocks, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
 
 
 def random_play(env, steps, policy=lambda env: env.action_space.sample()):
@@ -98,27 +97,75 @@ def test_a_maze_is_kept_when_few_steps_were_off_its_routes():
     assert maze.keys.tolist() == [1, 2, 3, 0] and maze.delay == 0
 
 
-def test_what_closes_in_before_each_loss_is_feared_though_its_touch_never_shows():
-    class HailInFog(Hail):
+class Gallery(Gunner):
+    """Harmless green drops fall on the gun, and a blue bird stays out of its reach."""
+
+    time = 0
+
+    def draw(self):
+        picture, self.time = super().draw(), self.time + 1
+        picture[2, 20:28, 2 * self.time % 120 : 2 * self.time % 120 + 8] = 250
+        for drop in range(3):
+            lap, y = divmod(4 * self.time + 52 * drop, 156)
+            x = (37 * lap + 41 * drop) % 120
+            picture[1, y : y + 5, x : x + 5] = 250
+        return picture
+
+
+def test_a_gunner_avoids_a_kind_until_it_has_touched_it_and_survived():
+    env = Gallery()
+    model = random_play(env, 1500)[1].model
+    blue, green = ((model.kinds[:, colour] - model.kinds[:, 0]).argmax() for colour in (2, 1))
+    values = LookAhead(model, ActionSet(env.game_spec), curious=True).values
+    assert values[blue] < -0.25 and abs(values[green]) < 0.05
+    assert LookAhead(model._replace(shots=None), ActionSet(env.game_spec), curious=True).values[blue] > -0.05
+
+
+def test_shots_are_found_among_other_things_that_look_just_like_them():
+    class GunnerInRain(Gunner):
         def draw(self):
-            picture = super().draw()
-            picture[:, 12:] *= picture[:, 12:] == 200  # below this row, only the player shows
+            picture, self.time = super().draw(), getattr(self, "time", 0) + 1
+            for drop in range(30):
+                x, y = (37 * drop + 11 * ((5 * self.time + 53 * drop) // 140)) % 126, (5 * self.time + 53 * drop) % 140
+                picture[0, y : y + 4, x : x + 2] = 250
             return picture
 
-    model = random_play(HailInFog(), 1500)[1].model
-    red, green = ((model.kinds[:, colour] - model.kinds[:, 2]).argmax() for colour in (0, 1))
-    assert model.contacts.values[red] < -0.3 and model.contacts.values[green] > -0.1
+    env = GunnerInRain(shot_speed=7)
+    history, (model, player, *_) = random_play(env, 600)
+    assert find_stream(Sightings(history, model.kinds), len(model.kinds), player).velocity.tolist() == [0, -7]
 
 
-def test_another_look_of_a_ball_is_no_threat():
-    history, (model, player, outcomes) = random_play(Hail(), 1500)
+def test_enemy_fire_that_looks_just_like_the_players_is_no_ball_and_is_avoided():
+    class Duel(Gunner):
+        time = 0
+
+        def step(self, action):
+            self.time += 1
+            lap, y = divmod(6 * self.time, 156)
+            self.bomb = 8 + 47 * lap % 112, y
+            picture, *_ = super().step(action * (1, self.time % 8 == 0))
+            picture[0, y : y + 4, self.bomb[0] - 1 : self.bomb[0] + 1] = 250
+            return picture, -float(y == 144 and abs(self.bomb[0] - self.x) < 5), False, False, {}
+
+    env = Duel(shot_speed=8)
+    model = random_play(env, 2500)[1].model
+    assert model.shots.velocity.tolist() == [0, -8]
     red = (model.kinds[:, 0] - model.kinds[:, 2]).argmax()
-    kinds = np.vstack([model.kinds, model.kinds[red] + 0.3 * np.float32([0, 0, 0, 0, 1, 1, 2])])
-    sightings, wanted = Sightings(history, kinds), player.position + player.velocity
-    events = find_events(history, sightings, len(kinds), player, model.motion, wanted)
-    assert fit_threats(sightings, kinds, player, events, outcomes)[red] > 0.3
-    events.rebounding[-1] = True
-    assert fit_threats(sightings, kinds, player, events, outcomes)[[red, -1]].tolist() == [0, 0]
+    assert LookAhead(model, ActionSet(env.game_spec), curious=True).values[red] < -0.3
+
+
+def test_an_edge_is_blamed_for_a_loss_that_shows_a_few_steps_later():
+    class GunnerAtCliff(Gunner):
+        falling = 0
+
+        def step(self, action):
+            picture, *_ = super().step(action * (self.falling == 0))
+            self.falling = (self.falling + (self.x > 90)) % 5
+            fell = self.x > 90 and not self.falling
+            return picture, -float(fell), fell, False, {}
+
+    right = random_play(GunnerAtCliff(shot_speed=None), 3000)[1].model.contacts.values[-2]
+    assert right < -0.3
 
 
 def test_spare_lives_that_look_just_like_the_player_do_not_hide_it():

@@ -22,6 +22,7 @@ _USELESS_SLOPE, _SOUND_SLOPE = 0.3, 0.7
 _SLOPE_PRIOR = 0.1  # a ridge penalty, since the slope on a few faint advantages is mostly chance
 _LOSING, _WINNING = 1.25, 1.75  # what the play gains for each loss
 _MANY_LOSSES = 40  # in recent play. With fewer, the Q-function has too little to learn from
+_UNEXPLAINED = 0.4, 0.8  # of the gains: from where foresight begins to count, to where it does in full
 _CHUNK = 1024
 
 
@@ -59,7 +60,7 @@ def train_q_function(
             schedule.step()
     need = _need(worth[history.planned][-2 * _MOST_NEW_STEPS :])
     slope = record[0] / (record[1] + _SLOPE_PRIOR)
-    return QFunction(network.weights(), record, _trust(slope, need, float(q_function.trust)))
+    return QFunction(network.weights(), record, _trust(slope, need, fit.unexplained, float(q_function.trust)))
 
 
 def _need(worth: Floats) -> float:
@@ -68,9 +69,10 @@ def _need(worth: Floats) -> float:
     return float(np.interp(gains / (losses + 1e-9), (_LOSING, _WINNING), (1, 0)) * min(losses / _MANY_LOSSES, 1) ** 2)
 
 
-def _trust(slope: float, need: float, trust_so_far: float) -> Floats:
+def _trust(slope: float, need: float, unexplained: float, trust_so_far: float) -> Floats:
     """Trust lasts while the Q-function is of some use, or it would be dropped as soon as it had ended the need."""
     foresight = np.interp(slope, (_USELESS_SLOPE, _SOUND_SLOPE), (0, 1))
+    foresight *= np.interp(unexplained, _UNEXPLAINED, (0, 1))  # to foresee what the look-ahead does adds only noise
     return np.array(max(foresight, need * (slope > 0), trust_so_far * (slope > _USELESS_SLOPE)), np.float32)
 
 
