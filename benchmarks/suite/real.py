@@ -10,7 +10,7 @@ from benchmarks.suite.catalog import ABLATION_MINUTES, MINUTES, PROFILES
 from bot.envs.games import Game
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
-CONSTANT_MINUTES, CONSTANT_GAMES = 2, 20
+CONSTANT_MINUTES, CONSTANT_GAMES = 2, 4
 
 
 def source_of(game):
