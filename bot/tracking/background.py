@@ -10,8 +10,13 @@ from numpy.typing import NDArray
 from bot.core.pixels import Picture
 from bot.tracking.restless import RestlessZones
 from bot.tracking.scenery import MovingScenery
+from bot.tracking.table import MAX_OBJECTS
 
 FAINT = 14  # a pixel that differs from the background by more than this belongs to something
+MOST_BLOBS = MAX_OBJECTS - 8  # which leaves room for those that are split
+_CLEAR = 32  # a blob needs one pixel of this contrast
+_SMALLEST = 2  # pixels
+_MOST_DIMNESS = 40
 _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
 _NEW_SCENE_SHARE, _NEW_SCENE_STEPS = 0.3, 6
@@ -25,6 +30,13 @@ class Foreground(NamedTuple):
     places: NDArray[np.int64]  # indices into the flattened picture
     contrast: NDArray[np.uint8]
     components: NDArray[np.int32]  # the connected component of each, from 1
+
+    def masses(self) -> NDArray[np.float64]:
+        """The total contrast of each component, or 0 if it is too faint or too small to be a blob."""
+        clear = (np.bincount(self.components, self.contrast >= _CLEAR) > 0) & (
+            np.bincount(self.components) >= _SMALLEST
+        )
+        return np.asarray(np.bincount(self.components, self.contrast) * clear)
 
     def without(self, box: NDArray[np.floating], shape: tuple[int, ...]) -> "Foreground":
         """What lies outside a box, given as its middle and size. Things that only the box joined come apart."""
@@ -132,6 +144,7 @@ class Background:
     def __init__(self, picture: Picture) -> None:
         self._scene = self._other_scene = _Scene(picture)
         self._strange_steps = 0
+        self._dimness = 0.0  # contrast that is put down to moving scenery
         self._scenery, self._restless = MovingScenery(picture), RestlessZones(picture)
 
     @property
@@ -146,11 +159,15 @@ class Background:
         if not self._scenery.moves(picture):
             hidden = self._restless.hide(picture, foreground.places)
             return foreground if hidden is None else foreground.only(~hidden, picture.shape)
-        differs = contrast > FAINT
-        self._scenery.learn(picture, differs)
-        places = np.flatnonzero(differs)
+        self._scenery.learn(picture, contrast > FAINT)
+        dimness = round(self._dimness)
+        places = np.flatnonzero(contrast > FAINT + dimness)
         places = places[~self._scenery.includes(picture, places)]
-        return Foreground(places, contrast.take(places), _components(places, picture.shape))
+        foreground = Foreground(places, contrast.take(places) - np.uint8(dimness), _components(places, picture.shape))
+        # Scenery is drawn dimmer than what matters. So while there is too much to follow, the faintest is left out.
+        crowded = np.count_nonzero(foreground.masses()) > MOST_BLOBS
+        self._dimness = min(max(self._dimness + (0.3 if crowded else -0.03), 0), _MOST_DIMNESS)
+        return foreground
 
     def _match(self, picture: Picture) -> NDArray[np.uint8]:
         """Takes up the scene that fits the picture best, and returns the contrast with it."""

@@ -6,12 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
-from bot.tracking.background import Foreground
-from bot.tracking.table import APPEARANCE, COLUMNS, MAX_OBJECTS, POSITION, SIZE, Objects
+from bot.tracking.background import MOST_BLOBS, Foreground
+from bot.tracking.table import APPEARANCE, COLUMNS, POSITION, SIZE, Objects
 
-_CLEAR = 32  # a blob needs one pixel of this contrast
-_SMALLEST = 2  # pixels
-_MOST_BLOBS = MAX_OBJECTS - 8  # which leaves room for those that are split
 _COLOUR_UNIT = 56.0
 PALETTE = 64
 
@@ -37,12 +34,10 @@ class Pixels(NamedTuple):
 
 def find_blobs(picture: Picture, foreground: Foreground) -> Pixels:
     """The connected components, by hysteresis thresholding. Those that stand out most come first."""
-    places, strength, labels = foreground
-    count = int(labels.max(initial=0)) + 1
-    clear = (np.bincount(labels, strength >= _CLEAR, count) > 0) & (np.bincount(labels, minlength=count) >= _SMALLEST)
-    mass = np.bincount(labels, strength, count) * clear
-    kept, colours = np.argsort(-mass, kind="stable")[: int(clear.sum())], picture.reshape(-1, 3).take(places, 0)
-    if len(kept) > _MOST_BLOBS:
+    places, labels, masses = foreground.places, foreground.components, foreground.masses()
+    count, colours = len(masses), picture.reshape(-1, 3).take(places, 0)
+    kept = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
+    if len(kept) > MOST_BLOBS:
         sums = np.column_stack([np.bincount(labels, channel, count) for channel in colours.T])
         kept = kept[_some_of_each_hue(sums[kept])]
     numbers = np.full(count, -1)
@@ -58,7 +53,7 @@ def _some_of_each_hue(colours: NDArray) -> NDArray[np.int64]:
     order = np.argsort(hues, kind="stable")
     turns = np.empty(len(hues), np.int64)
     turns[order] = np.arange(len(hues)) - np.searchsorted(hues[order], hues[order])
-    return np.sort(np.argsort(turns, kind="stable")[:_MOST_BLOBS])
+    return np.sort(np.argsort(turns, kind="stable")[:MOST_BLOBS])
 
 
 def describe(pixels: Pixels) -> Objects:

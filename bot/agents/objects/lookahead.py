@@ -63,6 +63,8 @@ class LookAhead:
     def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64], heading: float = 0) -> Floats:
         """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
         rows = without_player(objects, player)
+        if self.model.shots and not self.model.steering:
+            rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
         if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
@@ -158,6 +160,8 @@ class LookAhead:
     ) -> Floats | float:
         """The mean, along each plan, of the best hit that a shot fired from there would make."""
         shots, values = self.model.shots, self.hit_values[kinds].astype(np.float32)
+        if shots and not shots.turns and pointing is None:  # what stays behind must not crowd out real targets
+            values *= rows[:, POSITION] @ shots.velocity > (path @ shots.velocity).min()
         if shots is None or not (values > 0).any():
             return 0.0
         distances = np.abs(rows[:, POSITION] - player.position).sum(1)

@@ -43,9 +43,14 @@ def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32
     unit = np.median(rest[rest > 0]) if (rest > 0).any() else max(costs.max(), 1e-9)
     gains = np.sign(rest) * np.sqrt(np.abs(rest) / unit).clip(0, 2) * np.minimum(np.abs(rest) / unit, 1) ** 0.5
 
+    steady = max(np.median(gains), 0)
     losses, dying = np.zeros((2, len(seen)), bool)
     for cause, end in zip(_causes(shown, history, seen, touches), shown, strict=True):
         losses[cause], dying[cause + 2 : end + 1] = True, True
+        if history.lives_lost[end] or history.terminated[end]:
+            # Points for the crash, or the new life's full health, are no reason to die.
+            around = gains[max(cause - _AT_ONCE, 0) : end + _AT_ONCE + 1]
+            around[around > steady] = steady
 
     # The more a life earns, the more it costs to lose one.
     earned = gains.clip(0).sum()

@@ -13,12 +13,14 @@ from bot.agents.objects.motion import Floats
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley, find_stream
 from bot.agents.objects.triggers import firing_rates
-from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, squared_distances
+from bot.tracking.table import AGE, APPEARANCE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, Objects, squared_distances
 
 _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
 _SLOWEST = 2  # pixels a step
 _LEAST_FLIGHT = 0.2  # of the picture
 _LATEST_PAY = 3  # steps from a hit to its reward
+_BURST = 4  # hits, by which a target is valued
+_COINCIDENCES = 2  # so many gains may follow hits on a kind by chance
 _TURNING_BACK, _RETURNED = 6, 0.4  # steps; the share of departures, beyond chance, that come so soon after an arrival
 _FLYING, _ONCOMING = 0.25, 0.15  # of the sightings of a kind: those followed as shots, and those that fly the other way
 
@@ -30,8 +32,17 @@ class Shots(NamedTuple):
     turns: NDArray[np.bool_]  # whether they fly left when the player last moved left
     size: Floats
     rates: Floats  # shots a step, by the combination of keys before and the present one
-    values: Floats  # of hitting each kind
+    values: Floats  # of a burst of hits on each kind
     doubts: Floats
+
+    def among(self, rows: Objects, player: PlayerState) -> NDArray[np.bool_]:
+        """Which rows are the player's own shots, by their flight. Their look may be new, or an enemy's too."""
+        speed = np.linalg.norm(self.velocity)
+        way = self.velocity / speed * ([player.facing, 1] if self.turns else 1)
+        offsets = rows[:, POSITION] - player.position
+        gaps = (np.abs(offsets) - player.size / 2 - 1.5 * speed * np.abs(way)).max(1)
+        just_fired = (rows[:, AGE] == 0) & (gaps < 0) & (rows[:, SIZE] < 1.5 * self.size + 2).all(1)
+        return np.asarray((offsets @ way > 0) & (just_fired | (rows[:, VELOCITY] @ way > 0.7 * speed)))
 
 
 def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floats, has_trigger: bool) -> Volley | None:
@@ -82,8 +93,8 @@ def fit_shots(
 ) -> tuple[Shots, Floats, NDArray[np.bool_]]:
     """The shots, the part of each step's gain that hits explain, and which sightings are shots."""
     velocity, turns, flying, fired = volley
-    hits = _hits(sightings, volley, player, len(kinds))
-    values, explained = _hit_values(hits, gains, kinds)
+    hits, kills = _hits(sightings, volley, player, len(kinds))
+    values, explained = _hit_values(hits, kills, gains, kinds)
     size = np.median(sightings.rows[flying, SIZE], axis=0)
     rates = firing_rates(history, actions, fired, player.slot >= 0)
     seen = np.bincount(sightings.kinds, ~flying, len(kinds))
@@ -142,7 +153,7 @@ def _commonest(velocities: Floats, weights: NDArray) -> tuple[Floats, float]:
 
 
 def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int) -> Floats:
-    """For each step and kind, how surely a shot runs into one before the next step."""
+    """For each step and kind, how surely a shot runs into one before the next step, and how surely that destroys it."""
     steps, flying = len(player.slot), volley.flying
     table = np.full((steps, MAX_OBJECTS), -1)
     targets = np.flatnonzero(~flying & sightings.other_than(player.slot) & (sightings.previous >= 0))
@@ -154,23 +165,34 @@ def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int)
     closing = (shot[:, VELOCITY] if volley.turns else volley.velocity) - target[:, VELOCITY]
     offsets = target[:, POSITION] - shot[:, POSITION] - closing / 2
     gaps = (np.abs(offsets) - (shot[:, SIZE] + target[:, SIZE] + np.abs(closing)) / 2).max(1)
-    hits = np.bincount(
-        sightings.steps[shots] * kinds + sightings.kinds[targets], (0.7 - gaps / 3).clip(0, 1), steps * kinds
-    )
-    return hits.reshape(steps, kinds).clip(0, 1).astype(np.float32)
+    sureness, later = (0.7 - gaps / 3).clip(0, 1), targets
+    for _ in range(_LATEST_PAY):
+        later = sightings.after(later)
+    looks = sightings.rows[:, APPEARANCE]
+    gone = (later < 0) | (np.square(looks[later] - looks[targets]).sum(1) > 1)
+    cells = sightings.steps[shots] * kinds + sightings.kinds[targets]
+    counts = [np.bincount(cells, each, steps * kinds) for each in (sureness, sureness * gone)]
+    return np.reshape(counts, (2, steps, kinds)).clip(0, 1).astype(np.float32)
 
 
-def _hit_values(hits: Floats, gains: Floats, kinds: Floats) -> tuple[Floats, Floats]:
-    """Bayesian regression of the gains on the hits just before them."""
+def _hit_values(hits: Floats, kills: Floats, gains: Floats, kinds: Floats) -> tuple[Floats, Floats]:
+    """Bayesian regression of the gains on the hits and kills just before them. Some things take many hits to pay."""
     if not gains.any():
         return np.zeros(len(kinds), np.float32), np.zeros_like(gains)
     scale = np.median(np.abs(gains[gains != 0]))
     target = (gains - gains.mean()) / scale
-    lagged = [np.roll(hits, lag, axis=0) for lag in range(-1, _LATEST_PAY + 1)]
+    lagged = [np.roll(np.column_stack([hits, kills]), lag, axis=0) for lag in range(-1, _LATEST_PAY + 1)]
     links = np.array([max(target @ each.sum(1), 0) for each in lagged]) ** 2 + 1e-9
     design = np.tensordot(links / links.sum(), lagged, 1).astype(np.float32)
     centred, noise = design - design.mean(0), target.var() + 0.002
-    covariance = np.linalg.inv(centred.T @ centred / noise + np.linalg.inv(0.3 * likeness(kinds)))
-    effect = covariance @ (centred.T @ target) / noise
-    values = (scale * effect * effect**2 / (effect**2 + 4 * covariance.diagonal())).astype(np.float32)
-    return values, design @ values
+    prior = np.kron(np.eye(2), 0.15 * likeness(kinds))
+    covariance = np.linalg.inv(centred.T @ centred / noise + np.linalg.inv(prior))
+    effects = covariance @ (centred.T @ target) / noise
+
+    fatal = 1 - (1 - (kills.sum(0) + 0.5) / (hits.sum(0) + 1)) ** _BURST
+    burst = np.column_stack([np.eye(len(kinds)), np.diag(fatal)])
+    values, variances = burst @ effects, (burst @ covariance @ burst.T).diagonal()
+    belief = values**2 / (values**2 + 4 * variances)
+    paid = (gains != 0) @ design[:, : len(kinds)]
+    belief *= (paid + 0.5) / (paid + _COINCIDENCES)
+    return (scale * values * belief).astype(np.float32), scale * design @ (effects * np.tile(belief, 2))

@@ -9,6 +9,7 @@ from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
+from bot.agents.objects.outcomes import judge
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.world_model import fit_world, pointer_state
@@ -241,3 +242,47 @@ def test_a_wall_is_found_though_a_ball_turns_more_often_at_a_bat():
     far_player = pointer_state(np.full((steps, 2), 500, np.float32))
     courses = fit_courses(Sightings(history, np.zeros((1, 7), np.float32)), 1, far_player)
     assert abs(courses.low[0, 1] - 10) < 5 and abs(courses.high[0, 1] - 90) < 5
+
+
+class Siege(Gunner):
+    """A blue ship crosses the sky, and pays 1 at its sixth hit."""
+
+    ship, armour, hidden = 20, 6, 0
+
+    def step(self, action):
+        self.ship = 10 + (self.ship - 9) % 108
+        hit = any(abs(x - self.ship) < 14 and 40 <= y < 40 + self.shot_speed for x, y in self.shots)
+        self.shots = [(x, y) for x, y in self.shots if abs(x - self.ship) >= 14 or y >= 40 + self.shot_speed]
+        self.armour -= hit
+        if sunk := self.armour == 0:
+            self.ship, self.armour, self.hidden = 10 + (self.ship + 40) % 108, 6, 6
+        self.hidden -= 1
+        picture, *_ = super().step(action * (1, self.ship % 4 == 0))
+        picture[2, 28:40, max(self.ship - 14, 0) : self.ship + 14] = 250 * (self.hidden < 0)
+        return picture, float(sunk), False, False, {}
+
+
+def test_a_thing_that_takes_many_hits_is_valued_by_what_its_destruction_pays():
+    env = Siege(shot_speed=10)
+    _, fit = random_play(env, 4000)
+    blue = (fit.model.kinds[:, 2] - fit.model.kinds[:, 0]).argmax()
+    assert fit.model.shots.values[blue] > fit.outcomes.gains.max() / 5  # a hit earns a sixth on average
+
+
+def test_a_gunner_tells_its_own_shots_from_those_that_come_at_it():
+    model, player, *_ = random_play(Gunner(shot_speed=8), 600)[1]
+    rows, now = np.zeros((4, COLUMNS), np.float32), player.at(-1)
+    rows[:, SIZE], rows[:, AGE] = model.shots.size, (0, 3, 3, 0)
+    rows[:, POSITION] = now.position - [(0, 12), (0, 40), (0, 12), (0, 80)]
+    rows[:, VELOCITY] = [(0, 0), (0, -8), (0, 8), (0, 0)]
+    assert model.shots.among(rows, now).tolist() == [True, True, False, False]
+
+
+def test_points_for_a_fatal_crash_are_no_gain():
+    steps = np.arange(300)
+    objects, nothing = np.zeros((300, 2, COLUMNS), np.float32), steps < 0
+    objects[:, 0, AGE], crashes = steps, steps % 100 == 50
+    history = History(objects, 0 * steps[:, None], 1.0 * (steps % 50 == 0), crashes, *[nothing] * 3, 0 * steps)
+    outcomes = judge(history, ~nothing, np.zeros((300, 1), np.float32))
+    assert np.flatnonzero(outcomes.gains).tolist() == [0, 100, 200]
+    assert np.flatnonzero(outcomes.losses).tolist() == [50, 150, 250]

@@ -58,7 +58,7 @@ def train_q_function(
             _loss(network, inputs.at(torch.from_numpy(batch)), taken[batch], targets[batch]).backward()
             optimiser.step()
             schedule.step()
-    need = _need(worth[history.planned][-2 * _MOST_NEW_STEPS :])
+    need = 0 if fit.model.shots else _need(worth[history.planned][-2 * _MOST_NEW_STEPS :])  # gunners lose often anyway
     slope = record[0] / (record[1] + _SLOPE_PRIOR)
     return QFunction(network.weights(), record, _trust(slope, need, fit.unexplained, float(q_function.trust)))
 
