@@ -6,6 +6,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.suite.catalog import ABLATION_STEPS
+from bot.agents.objects.shots import _hits
 
 _OBJECTS = "bot.agents.objects"
 
@@ -29,6 +30,11 @@ def _no_walls(sightings, kinds, player):
 
 def _no_split(tracker, pixels, blobs):
     return pixels, np.zeros(len(blobs), bool)
+
+
+def _no_kills(*arguments):
+    hits, kills = _hits(*arguments)
+    return hits, np.zeros_like(kills)
 
 
 def _no_finer_kinds(objects, rng, radius):
@@ -114,5 +120,16 @@ ABLATIONS = {
         "Keeping a gunner back",
         ("dodgindiamond2", "xsoldier"),
         patch(f"{_OBJECTS}.lookahead._home", lambda model: (model.home[:2], model.home[2].repeat(2))),
+    ),
+    "flight": Ablation(
+        "Knowing the player's shots by their flight",
+        ("wing",),
+        patch(f"{_OBJECTS}.shots.Shots.among", lambda _, rows, player: np.zeros(len(rows), bool)),
+    ),
+    "kills": Ablation("Counting the hits that destroy a thing", ("wing",), patch(f"{_OBJECTS}.shots._hits", _no_kills)),
+    "dimness": Ablation(
+        "Leaving out dim scenery that moves",
+        ("excellent-bifurcation",),
+        patch("bot.tracking.background._MOST_DIMNESS", 0),
     ),
 }
