@@ -111,6 +111,9 @@ ABLATIONS = {
     "curiosity": Ablation(
         "Shooting at kinds that have seldom been hit", ("Seaquest",), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)
     ),
+    "optimism": Ablation(
+        "Trying touches while nothing has paid", ("Cross", "Impact"), patch(f"{_OBJECTS}.contacts._OPTIMISM", 0)
+    ),
     "wariness": Ablation(
         "Avoiding what a gunner has not touched safely",
         ("dodgindiamond2", "xsoldier"),

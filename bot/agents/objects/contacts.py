@@ -15,6 +15,8 @@ from bot.agents.objects.outcomes import Outcomes
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
 _REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
+_OPTIMISM = 0.3  # of a life: what an untried touch is hoped to be worth, while nothing has paid
+_PATIENCE = 1000  # steps that lower the hope as much as one touch: a thing may be out of reach
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
 
 
@@ -78,6 +80,8 @@ def fit_contacts(
     values = gains.values + losses.values
     if wary:
         values -= gains.values.clip(0) * ~gains.clear + losses.values.clip(0)
+    elif not (outcomes.gains > 0).any():  # or it would dodge everything, and never find what pays
+        values += _OPTIMISM / (1 + happened[:, :valued].sum(0) + len(happened) / _PATIENCE)
     survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
     doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
     evidence = np.maximum(gains.evidence, losses.evidence)
