@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from bot.core.errors import Cause, GameStopped
 from bot.core.tick import Tick
-from bot.envs.profile_format import PLAYING, ProfileFile
+from bot.envs.profile_format import PLAYING, SCORE, ProfileFile
 
 _BRIGHTEST_BLACK = 8
 # Where a profile leaves no_reward_seconds at its default, the wait suits itself to the game:
@@ -22,7 +22,7 @@ class StallWatch:
         self._rules = tables.watchdog
         self._screens = tables.screens
         self._previous: tuple[Tick, NDArray[np.uint8]] | None = None
-        self._changed_at = self._lit_at = self._rewarded_at = self._began_at = 0.0
+        self._changed_at = self._lit_at = self._rewarded_at = self._read_at = self._began_at = 0.0
         self._lost_steps = self._gaps = 0
         self._longest_gap = 0.0
         self._has_seen_a_screen = False
@@ -46,6 +46,8 @@ class StallWatch:
             self._changed_at = tick.seconds
         if in_macro or not black:
             self._lit_at = tick.seconds
+        if tick.readings.get(SCORE, 0) is not None:
+            self._read_at = tick.game_seconds
         if tick.reward > 0 or tick.ending == "terminated":  # a game that ends is alive, however little it pays
             self._gaps += 1
             self._longest_gap = max(self._longest_gap, tick.game_seconds - self._rewarded_at)
@@ -74,7 +76,10 @@ class StallWatch:
         if frozen:
             return GameStopped(Cause.FROZEN, f"nothing has moved for {rules.frozen_seconds:g} seconds")
         if rules.no_reward_seconds and reward_due_in <= 0:
-            return GameStopped(Cause.NO_REWARD, f"nothing earned in {self._reward_patience():.0f} seconds")
+            detail = f"nothing earned in {self._reward_patience():.0f} seconds"
+            if tick.game_seconds - self._read_at > rules.no_reward_seconds / 2:
+                detail += ", and the score cannot be read. If it shows, add it to the profile's samples"
+            return GameStopped(Cause.NO_REWARD, detail)
         return None
 
     def _reward_patience(self) -> float:
@@ -86,7 +91,7 @@ class StallWatch:
 
     def _restart(self, tick: Tick) -> None:
         self._changed_at = self._lit_at = self._began_at = tick.seconds
-        self._rewarded_at = tick.game_seconds
+        self._rewarded_at = self._read_at = tick.game_seconds
         self._lost_steps = 0
 
     def _is_still(self, tick: Tick, view_frame: NDArray[np.uint8]) -> bool:

@@ -40,6 +40,15 @@ def test_each_stall_is_told_apart(tmp_path, picture, cause, second):
     assert first_stall(tmp_path, picture)[:2] == (cause, second)
 
 
+@pytest.mark.parametrize("score", [4, None])
+def test_a_lack_of_reward_is_blamed_on_the_score_if_that_cannot_be_read(tmp_path, score):
+    profile = load_profile(Toy(tmp_path, RULES).path)
+    referee, watch = Referee(profile, SIZE), StallWatch(profile.tables)
+    ticks = (referee.observe(draw(score if second > 5 else 4, moment=second), second, second) for second in range(60))
+    stall = next(filter(None, (watch.check(tick, referee.view_frame) for tick in ticks)))
+    assert stall.cause == Cause.NO_REWARD and ("cannot be read" in stall.detail) == (score is None)
+
+
 def test_the_frames_of_a_stall_are_suspect_from_its_start(tmp_path):
     assert first_stall(tmp_path, lambda second: draw(4, moment=4))[2][1:] == [False] * 4 + [True] * 10
 
