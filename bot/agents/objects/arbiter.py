@@ -22,6 +22,7 @@ class Performance(NamedTuple):
     variance: float = 0.0
     magnitude: float = 0.0  # the mean of the absolute values
     steps: int = 0
+    paid: float = 0.0  # the share of the steps that brought a gain
 
     @property
     def gains(self) -> float:
@@ -33,12 +34,20 @@ class Performance(NamedTuple):
 
     def beats(self, other: "Performance", errors: int = 1) -> bool:
         """Whether it earns clearly more, for each step or for each life, beyond so many standard `errors`."""
-        error = errors * (max(self.variance, other.variance) * (1 / (1 + self.steps) + 1 / (1 + other.steps))) ** 0.5
+        error = errors * self._error(other, max(self.variance, other.variance))
         quicker = self.mean - other.mean > max(error, _CLEAR_LEAD * other.magnitude)
         # A game's final score is what its lives earn, however long they take.
         lead = _SAFER * math.exp(errors * math.sqrt(1 / (self.losses + 1) + 1 / (other.losses + 1)))
         safer = other.losses > _FEWEST_LOSSES and self.gains * other.losses > lead * (self.losses + 1) * other.gains
         return quicker or safer
+
+    def gains_more_often(self, other: "Performance") -> bool:
+        """Whether it does so beyond one standard error. A record saved without `paid` proves nothing."""
+        known = other.paid > 0 or not other.gains
+        return known and self.paid - other.paid > self._error(other, self.paid)
+
+    def _error(self, other: "Performance", variance: float) -> float:
+        return math.sqrt(variance * (1 / (1 + self.steps) + 1 / (1 + other.steps)))
 
 
 @dataclass
@@ -74,11 +83,14 @@ class Arbiter:
 
     @property
     def look_ahead_leads(self) -> bool:
-        return self.look_ahead.beats(self.network)
+        """The network's record is often short. Gains are many and losses few, so gains show a lead sooner."""
+        ours, theirs = self.look_ahead, self.network
+        return ours.beats(theirs) or (ours.beats(theirs, errors=0) and ours.gains_more_often(theirs))
 
 
 def _updated(record: Performance, worth: NDArray[np.float32]) -> Performance:
     worth = worth[-_WINDOW:]
     if len(worth) < max(1, record.steps):
         return record
-    return Performance(float(worth.mean()), float(worth.var()), float(np.abs(worth).mean()), len(worth))
+    mean, variance, magnitude = float(worth.mean()), float(worth.var()), float(np.abs(worth).mean())
+    return Performance(mean, variance, magnitude, len(worth), float((worth > 0).mean()))

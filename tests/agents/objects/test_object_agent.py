@@ -201,6 +201,16 @@ def test_a_look_ahead_whose_lead_may_be_chance_gives_the_network_only_a_short_tu
     assert arbiter.prefers_look_ahead
 
 
+def test_the_ends_of_games_of_a_fixed_length_do_not_hide_a_look_aheads_lead():
+    def record(steps, gap):
+        time = np.arange(1, steps + 1)
+        return np.where(time % 360 == 0, -1, 0.2 * (time % gap == 0)).astype(np.float32)
+
+    arbiter = Arbiter(trial_left=0)
+    arbiter.judge(record(4000, 18), record(200, 50))
+    assert not arbiter.look_ahead.beats(arbiter.network) and arbiter.prefers_look_ahead
+
+
 @pytest.mark.parametrize(("gains", "losses", "keeps_its_place"), [(40, 1, True), (40, 12, False), (3, 0, False)])
 def test_a_look_ahead_that_earns_far_more_with_each_life_keeps_its_place(gains, losses, keeps_its_place):
     def record(steps, gains, losses):
