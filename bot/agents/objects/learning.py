@@ -21,6 +21,7 @@ from bot.tracking.table import present
 _FIRST_FIT = 96  # steps
 _GAP_SHARE, _SHORTEST_GAP, _LONGEST_GAP = 0.1, 64, 2000
 _RECENT, _WELL_SEEN = 600, 0.85  # a player that the tracker shows in this share of so many steps needs no detector
+_SURELY_SEEN = 0.95  # to give up a clip that has been begun. With one bound, a share near it would never finish one
 _FIRST_Q_FUNCTION = 1000  # steps
 _PATIENCE = 1500  # steps without a player, after which the person is told
 
@@ -74,7 +75,8 @@ class ModelLearner:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
         sprite, seen = self.knowledge.sprite, fit.player.slot >= 0 if fit else np.zeros(1, bool)
         # What plays well is left alone, however seldom it sees the player.
-        needed = bool(sprite) or (seen[-_RECENT:].mean() < _WELL_SEEN and not self._arbiter.look_ahead_leads)
+        enough = _SURELY_SEEN if self.knowledge.wants_pictures else _WELL_SEEN
+        needed = bool(sprite) or (seen[-_RECENT:].mean() < enough and not self._arbiter.look_ahead_leads)
         wanted = self._sprites.wants_pictures(self._experience, needed)
         q_function = self._trained_q_function(history, fit) if fit else self.knowledge.q_function
         self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function)
