@@ -111,8 +111,8 @@ ABLATIONS = {
     "curiosity": Ablation(
         "Shooting at kinds that have seldom been hit", ("Seaquest",), patch(f"{_OBJECTS}.lookahead._CURIOSITY", 0)
     ),
-    "optimism": Ablation(
-        "Trying touches while nothing has paid", ("Cross", "Impact"), patch(f"{_OBJECTS}.contacts._OPTIMISM", 0)
+    "touch-curiosity": Ablation(
+        "Touching what has not been tried", ("Cross", "Impact"), patch(f"{_OBJECTS}.lookahead._TOUCH_CURIOSITY", 0)
     ),
     "wariness": Ablation(
         "Avoiding what a gunner has not touched safely",

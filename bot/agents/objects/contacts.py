@@ -15,8 +15,7 @@ from bot.agents.objects.outcomes import Outcomes
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
 _REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
-_OPTIMISM = 0.3  # of a life: what an untried touch is hoped to be worth, while nothing has paid
-_PATIENCE = 1000  # steps that lower the hope as much as one touch: a thing may be out of reach
+_PATIENCE = 500  # steps that cool curiosity as much as one touch: a thing may be out of reach
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
 
 
@@ -24,7 +23,7 @@ class ContactValues(NamedTuple):
     """What a touch is worth: for each kind, and then for the left, top, right and bottom edges."""
 
     values: Floats
-    doubts: Floats  # 1 for a kind that the player has never touched and survived
+    doubts: Floats  # up to 1 for what is untried. For a wary player, only a touch that it survived is a try
     evidence: Floats  # how many standard errors each value lies from nothing, and less if its touches are very rare
 
 
@@ -77,15 +76,15 @@ def fit_contacts(
 
     # An edge acts at once, if at all, but dying takes a moment.
     gains, losses = regress(outcomes.gains, rest.gains, 1), regress(1.0 * outcomes.losses, -1.0 * outcomes.losses, 2)
-    values = gains.values + losses.values
+    values, tried = gains.values + losses.values, happened[:, :valued].sum(0)
     if wary:
         values -= gains.values.clip(0) * ~gains.clear + losses.values.clip(0)
-    elif not (outcomes.gains > 0).any():  # or it would dodge everything, and never find what pays
-        values += _OPTIMISM / (1 + happened[:, :valued].sum(0) + len(happened) / _PATIENCE)
-    survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
-    doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
+        survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
+        doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
+    else:
+        doubts = 1 / (1 + tried + len(happened) / _PATIENCE)
     evidence = np.maximum(gains.evidence, losses.evidence)
-    evidence *= np.minimum(happened[:, :valued].sum(0) * _SELDOM / len(happened), 1)
+    evidence *= np.minimum(tried * _SELDOM / len(happened), 1)
     values = np.maximum(values, -1)  # no touch costs more than a life
     return ContactValues(*(each.astype(np.float32) for each in (values, doubts, evidence)))
 

@@ -9,7 +9,7 @@ from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.solids import room_among
-from bot.agents.objects.world_model import WorldModel
+from bot.agents.objects.world_model import WorldModel, is_wary
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
 _HORIZON, _SHORT_HORIZON = 20, 3
@@ -18,6 +18,7 @@ _MOST_OBJECTS = 12
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _CURIOSITY = 0.3  # what it is worth, in training, to shoot a kind that has never been hit
+_TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodge for ever, and never find what pays
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
@@ -37,8 +38,8 @@ class LookAhead:
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions, self._home = model, actions, _home(model)
         shots = model.shots
-        # In a game with shots most things are deadly, and a fatal touch often does not show.
-        self.values = np.maximum(model.contacts.values - bool(shots) * _WARINESS * model.contacts.doubts, -1)
+        untried = -_WARINESS if is_wary(shots, model.steering) else curious * _TOUCH_CURIOSITY
+        self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))

@@ -91,6 +91,12 @@ class Fit(NamedTuple):
     unexplained: float  # the share of the gains that come with no touch or hit that pays
 
 
+def is_wary(shots: Shots | None, steering: Steering | None) -> bool:
+    """Whether the player avoids what it has not tried. Among shots most things are deadly, and a fatal touch often
+    does not show. But a ship that turns and thrusts cannot dodge cheaply."""
+    return shots is not None and steering is None
+
+
 def pointer_state(position: Floats) -> PlayerState:
     zero = np.zeros_like(position)
     return PlayerState(
@@ -117,7 +123,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         # A ball is lost a fixed time after it was last hit, but not because of that.
         outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
-        used = actions.combination_of(history.actions)
+        used, steering = actions.combination_of(history.actions), steered.steering if steered else None
         volley: Volley | None
         if steered:
             moves, volley = steered.steering.moves(used), steered.volley
@@ -133,7 +139,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         own_shots &= ~events.rebounding
         events.touches[:, own_shots] = 0
         events.overlaps[:, shared] = events.touches[:, shared]  # the player's own lie on it as they leave
-        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, wary=shots is not None)
+        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
         courses = fit_courses(sightings, len(kinds), player)
@@ -143,7 +149,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        model = model._replace(maze=maze, steering=steered.steering if steered else None)
+        model = model._replace(maze=maze, steering=steering)
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
         return Fit(model, player, outcomes, outcomes.unexplained_by(paying))
 

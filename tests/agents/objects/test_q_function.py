@@ -20,7 +20,7 @@ from tests.agents.tiny_games import Fencer
 
 
 def test_it_learns_the_range_of_a_blow_which_no_touch_explains():
-    link = learn(Fencer(), 2500, epochs=1)
+    link = learn(Fencer(), 3500, epochs=1)
     assert fmean(link.rewards[-400:]) > 0.6  # 1 at best, and about 0.15 with the look-ahead alone
     assert Knowledge.from_arrays(link.algorithm.weights().arrays).q_function.trust > 0.5
 

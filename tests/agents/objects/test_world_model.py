@@ -122,16 +122,16 @@ def test_a_gunner_avoids_a_kind_until_it_has_touched_it_and_survived():
     assert LookAhead(model._replace(shots=None), ActionSet(env.game_spec), curious=True).values[blue] > -0.05
 
 
-@pytest.mark.parametrize("pays", [False, True])
-def test_an_untried_kind_is_worth_a_touch_only_while_nothing_has_paid(pays):
+def test_an_unarmed_player_is_curious_about_an_untried_kind_only_in_training():
     class Unarmed(Gallery):
         def step(self, action):
-            observation, _, *rest = super().step([action[0], 0])
-            return observation, float(pays and self.time % 100 == 0), *rest
+            return super().step([action[0], 0])
 
-    model = random_play(Unarmed(), 600)[1].model
+    env = Unarmed()
+    model = random_play(env, 600)[1].model
     blue = (model.kinds[:, 2] - model.kinds[:, 0]).argmax()
-    assert (model.contacts.values[blue] > 0.1) != pays
+    training, playing = (LookAhead(model, ActionSet(env.game_spec), curious).values[blue] for curious in (True, False))
+    assert training > 0.1 and playing == 0
 
 
 def test_shots_are_found_among_other_things_that_look_just_like_them():
