@@ -97,6 +97,9 @@ class FollowedWindow:
 
     def obstacle(self) -> str | None:
         placement = self.placement()
+        if self._headless and placement.focus_holder == "":  # a closed dialog's, which no window manager hands back
+            self.backend.focus(self._window.id)
+            placement = self.placement()
         self._hung_since = (self._hung_since or time.monotonic()) if placement.hung else None
         if self._hung_since:
             if time.monotonic() - self._hung_since > _HUNG_SECONDS:

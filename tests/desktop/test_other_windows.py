@@ -150,6 +150,19 @@ def test_a_games_dialog_is_the_game_and_stays_over_it(program):
         assert window.obstacle() is None
 
 
+def test_a_headless_game_gets_the_focus_back_from_a_window_that_has_closed(tmp_path):
+    with GameWindow(WindowTarget(launch=Probe(tmp_path).command), headless=True) as window:
+        other = Program(window.display)
+        dialog = other.window("High scores", (900, 900, 50, 50))
+        dialog.set_input_focus(X.RevertToParent, X.CurrentTime)  # as Qt does
+        other.connection.sync()
+        wait_until(lambda: window.obstacle() == "the window 'High scores' has the focus")
+        dialog.destroy()
+        other.connection.sync()
+        wait_until(lambda: window.obstacle() is None)
+        other.connection.close()
+
+
 def test_another_window_of_a_browser_is_not_the_game(program):
     program.window("Web game", (500, 400, 400, 300))
     with GameWindow(WindowTarget(title="Web game")) as window:
