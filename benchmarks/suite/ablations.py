@@ -135,4 +135,34 @@ ABLATIONS = {
         ("excellent-bifurcation",),
         patch("bot.tracking.background._MOST_DIMNESS", 0),
     ),
+    "turns": Ablation(
+        "Taking up a thing's new course at once, over 20,000 steps",
+        ("Pong",),
+        patch("bot.tracking.tracker._has_turned", lambda *_: False),
+        20_000,
+    ),
+    "sight": Ablation(
+        "Keeping the player in sight, over 20,000 steps",
+        ("Pong",),
+        patch(f"{_OBJECTS}.world_model.hiding_edges", lambda *_: False),
+        20_000,
+    ),
+    "serves": Ablation(
+        "Telling a served ball from a shot", ("kbreakout",), patch(f"{_OBJECTS}.shots._COMING_BACK", np.inf)
+    ),
+    "clock": Ablation(
+        "Spreading a clock's points evenly", ("kollision",), patch(f"{_OBJECTS}.outcomes._is_clock", lambda *_: False)
+    ),
+    "echoes": Ablation(
+        "Counting the last life and the game's end as one loss",
+        ("hannah",),
+        patch(f"{_OBJECTS}.outcomes._without_echoes", lambda shown, _: shown),
+    ),
+    "pursuit": Ablation("Going after far things", ("mousetrap",), patch(f"{_OBJECTS}.lookahead._SLOW", 0)),
+    "roaming": Ablation("Visiting marks in the scenery", ("mousetrap",), patch(f"{_OBJECTS}.lookahead._ROAMING", 0)),
+    "looks": Ablation(
+        "Finding a ship of several looks by its shots",
+        ("maelstrom",),
+        patch(f"{_OBJECTS}.steering._by_its_shots", lambda *_: None),
+    ),
 }

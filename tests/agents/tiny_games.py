@@ -462,3 +462,28 @@ class Fencer(GameEnv):
         picture[0, 10:22, self.dummy - 3 : self.dummy + 3] = 220
         picture[:, 12:20, self.x - 3 : self.x + 3] = 200
         return picture
+
+
+class Meadow(GameEnv):
+    """A slow player in a wide field, with one flower at a time. The first is there from the start."""
+
+    def __init__(self):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+        super().__init__(GameSpec((3, 240, 240), 1, heads))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.flower = np.array([40, 40]), np.array([170, 150])
+        return self.draw(), {}
+
+    def step(self, action):
+        self.place = np.clip(self.place + np.take((0, -2, 2), action), 6, 234)
+        if picked := np.abs(self.place - self.flower).max() < 9:
+            self.flower = 20 + (self.flower + self.np_random.integers(50, 110, 2)) % 200
+        return self.draw(), float(picked), False, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 240, 240), np.uint8)
+        for (x, y), half, colour in ((self.flower, 4, 0), (self.place, 6, 1)):
+            picture[colour, y - half : y + half, x - half : x + half] = 250
+        return picture

@@ -76,15 +76,17 @@ def fit_contacts(
 
     # An edge acts at once, if at all, but dying takes a moment.
     gains, losses = regress(outcomes.gains, rest.gains, 1), regress(1.0 * outcomes.losses, -1.0 * outcomes.losses, 2)
-    values, tried = gains.values + losses.values, happened[:, :valued].sum(0)
+    tried = happened[:, :valued].sum(0)
+    common = np.minimum(tried * _SELDOM / len(happened), 1)
+    losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
+    values = gains.values + losses.values
     if wary:
         values -= gains.values.clip(0) * ~gains.clear + losses.values.clip(0)
         survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
         doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
     else:
         doubts = 1 / (1 + tried + len(happened) / _PATIENCE)
-    evidence = np.maximum(gains.evidence, losses.evidence)
-    evidence *= np.minimum(tried * _SELDOM / len(happened), 1)
+    evidence = np.maximum(gains.evidence, losses.evidence) * common
     values = np.maximum(values, -1)  # no touch costs more than a life
     return ContactValues(*(each.astype(np.float32) for each in (values, doubts, evidence)))
 

@@ -9,6 +9,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.q_function.network import QFunction, QNetwork
+from bot.agents.objects.roaming import Roamer
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.solids import over_ground, scrolling
 from bot.agents.objects.steering import MEMORY
@@ -51,7 +52,7 @@ class PlanningController:
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
         self._follower = PlayerFollower()
-        self._routes = RouteFinder()
+        self._routes, self._roamer = RouteFinder(), Roamer()
         self._random_steps = 0
         self._experience = 0
         self._exploits = True
@@ -96,7 +97,9 @@ class PlanningController:
             way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            values = look_ahead(objects, player, self._past, self._heading)
+            roams = self._training and look_ahead.model.is_barren
+            goal = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
+            values = look_ahead(objects, player, self._past, self._heading, goal)
             if self._q_network:
                 advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
                 values = values + self._trust * advice

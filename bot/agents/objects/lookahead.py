@@ -23,6 +23,9 @@ _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind t
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HOMING = 0.4  # of the greatest gain: the most that it costs to be right across the area from home
+_LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
+_SLOW = 0.3  # of the player's speed
+_ROAMING = 0.6  # of the greatest gain: what a goal is worth that may be nothing
 _BACK, _KEEPING_BACK = 0.7, 1.5  # how far from the middle to the rear a gunner's home is, and how much that matters
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
@@ -38,7 +41,7 @@ class LookAhead:
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions, self._home = model, actions, _home(model)
         shots = model.shots
-        untried = -_WARINESS if is_wary(shots, model.steering) else curious * _TOUCH_CURIOSITY
+        untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
@@ -46,6 +49,7 @@ class LookAhead:
         self._best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(self._best_gain, float(-self.values.min()))
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
+        self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
@@ -61,8 +65,19 @@ class LookAhead:
         self._paces = _PACES if model.solids else _PACES[:1]
         self._plans = self._plans.repeat(len(self._paces), 1)
 
-    def __call__(self, objects: Objects, player: PlayerState, past: NDArray[np.int64], heading: float = 0) -> Floats:
-        """The value of each cell of the pointer, or else of each combination. `past` ends with the last action."""
+    def __call__(
+        self,
+        objects: Objects,
+        player: PlayerState,
+        past: NDArray[np.int64],
+        heading: float = 0,
+        goal: Floats | None = None,
+    ) -> Floats:
+        """The value of each cell of the pointer, or else of each combination.
+
+        `past` ends with the last action. `goal` is a place to head for, if there is nothing better to do.
+        """
+        self._explore_edges(player.position, picture_size(objects))
         rows = without_player(objects, player)
         if self.model.shots and not self.model.steering:
             rows = rows[~self.model.shots.among(rows, player)]
@@ -77,7 +92,8 @@ class LookAhead:
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
-        totals += self._aim(rows, kinds, player, path, discounts, pointing) + self._homing(path)
+        totals += self._aim(rows, kinds, player, path, discounts, pointing)
+        totals += self._homing(wanted, path, *self._far_goal(rows, kinds, player, goal))
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
@@ -91,6 +107,21 @@ class LookAhead:
         """Everything but the player, and what it is worth to touch each, from -1 to 1."""
         rows = without_player(objects, player)
         return rows, (self.values[kind_of(rows, self.model.kinds)] / self.scale).astype(np.float32)
+
+    def _explore_edges(self, position: Floats, size: Floats) -> None:
+        """Moves out an open edge that the player has reached, and uses up the curiosity about one that it lingers at.
+
+        Otherwise it would hover there until the next fit.
+        """
+        motion = self.model.motion
+        beyond, room = motion.beyond(position), 2 * motion.speed
+        if (passed := motion.open_edges & (beyond > -0.5)).any():
+            low = np.where(passed[:2], (position - room).clip(0), motion.low)
+            high = np.where(passed[2:], np.minimum(position + room, size), motion.high)
+            self.model = self.model._replace(motion=motion._replace(low=low, high=high))
+        spent = self._untried_edges * _LINGERING * (beyond > -4) * ~(passed & (self.model.motion.beyond(position) < -1))
+        self._untried_edges -= spent
+        self.values[-EDGES:] -= spent
 
     def _pointing(self, heading: float) -> Pointing | None:
         if not (steering := self.model.steering):
@@ -143,12 +174,27 @@ class LookAhead:
             drift = (drift + velocity) / 2
         return wanted, path
 
-    def _homing(self, path: Floats) -> Floats | float:
+    def _far_goal(
+        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, goal: Floats | None
+    ) -> tuple[Floats, float]:
+        """The place and value of the best slow thing to go after. It may lie further off than any plan goes."""
+        motion = self.model.motion
+        if self._actions.has_pointer or self.model.steering:
+            return player.position, 0
+        slow = np.abs(rows[:, VELOCITY]).max(1, initial=0) < _SLOW * motion.speed.max()
+        values = self.values[kinds] * slow * motion.may_reach(rows[:, POSITION], (rows[:, SIZE] + player.size) / 2)
+        if not (values > 0).any():
+            return (player.position, 0) if goal is None else (goal, _ROAMING * self._best_gain)
+        best = (values / (40 + np.abs(rows[:, POSITION] - player.position).sum(1))).argmax()
+        return rows[best, POSITION], float(values[best])
+
+    def _homing(self, wanted: Floats, path: Floats, goal: Floats, value: float) -> Floats | float:
+        """What it costs to be far from the goal, and from home as far as the goal is worth less than the best gain."""
         if self.model.player is None:
             return 0.0
         motion, (home, weights) = self.model.motion, self._home
-        distances = (np.abs(path - home) @ weights).mean(0) / (motion.high - motion.low + 1).max()
-        return np.asarray(-_HOMING * self._best_gain * distances)
+        costs = (self._best_gain - value) * (np.abs(path - home) @ weights) + value * np.abs(wanted - goal).sum(2)
+        return np.asarray(-_HOMING * costs.mean(0) / (motion.high - motion.low + 1).max())
 
     def _aim(
         self,

@@ -66,6 +66,7 @@ class Motion(NamedTuple):
     low: Floats  # the corners of the area that the player has been in
     high: Floats
     speed: Floats  # a brisk move on each axis, in pixels
+    open_edges: NDArray[np.bool_] = np.zeros(4, bool)  # those of the area that have not stopped the player yet
 
     def move(self, player: PlayerState, keys: NDArray[np.int64], targets: Floats) -> Floats:
         """From many states, as far as solid things allow. `keys` and `targets` hold the acting action and the last."""
@@ -80,6 +81,11 @@ class Motion(NamedTuple):
         """How far positions lie beyond the left, top, right and bottom of the area, in brisk moves."""
         beyond = np.concatenate([self.low - positions, positions - self.high], -1) / np.tile(self.speed, 2)
         return np.where(np.tile(self.speed > 1, 2), beyond, -1)
+
+    def may_reach(self, places: Floats, reach: Floats) -> NDArray[np.bool_]:
+        """Whether the player can come within `reach` of each place, as far as is known."""
+        outside = np.concatenate([self.low - places - reach, places - reach - self.high], -1) > 0
+        return np.asarray(~(outside & ~self.open_edges).any(-1))
 
     def at_edges(self, positions: Floats) -> Floats:
         """How surely positions are at each edge, from 0 to 1."""
@@ -195,7 +201,8 @@ def _with_open_edges(motion: Motion, history: History, player: PlayerState, acti
     stops[3] += _FEWEST_STOPS * ((player.position[seen, 1] > motion.high[1] - 1.5).mean() > 0.05)
     room = 2 * np.tile(motion.speed * (motion.speed > 1), 2) * (stops < _FEWEST_STOPS)
     size = picture_size(history.objects[-1])
-    return motion._replace(low=(motion.low - room[:2]).clip(0), high=np.minimum(motion.high + room[2:], size))
+    low, high = (motion.low - room[:2]).clip(0), np.minimum(motion.high + room[2:], size)
+    return motion._replace(low=low, high=high, open_edges=room > 0)
 
 
 def _robust_fit(

@@ -14,6 +14,7 @@ _AT_ONCE = 2  # steps: a loss so soon after a touch is not dated back, which wou
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 _FAR_LESS = 0.1
+_FEWEST_ENDS, _FEWEST_BEATS, _REGULAR = 3, 12, 0.8  # to judge gaps by, and the share of them that must be alike
 
 
 class Outcomes(NamedTuple):
@@ -38,10 +39,12 @@ def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32
     rewards = history.rewards
     costs = np.maximum(-rewards, 0)
     rare = costs > 3 * costs.mean()  # a cost that comes at most steps is no loss
-    shown = np.flatnonzero(history.lives_lost | rare | (history.terminated & (rewards <= 0)))
+    shown = _without_echoes(np.flatnonzero(history.lives_lost | rare | (history.terminated & (rewards <= 0))), history)
     rest = np.where(rare, 0, rewards)
     unit = np.median(rest[rest > 0]) if (rest > 0).any() else max(costs.max(), 1e-9)
     gains = np.sign(rest) * np.sqrt(np.abs(rest) / unit).clip(0, 2) * np.minimum(np.abs(rest) / unit, 1) ** 0.5
+    if _is_clock(gains, history, touches):
+        gains[:] = gains.mean()
 
     steady = max(np.median(gains), 0)
     losses, dying = np.zeros((2, len(seen)), bool)
@@ -56,6 +59,33 @@ def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32
     earned = gains.clip(0).sum()
     price = np.clip(np.sqrt(earned / (losses.sum() + 1)), 1, _DEAREST_LIFE)
     return Outcomes((gains / max(price, _HORIZON * earned / len(seen))).astype(np.float32), losses, dying)
+
+
+def _without_echoes(shown: NDArray[np.int64], history: History) -> NDArray[np.int64]:
+    """The steps that show a loss, without the ends of games if those come a fixed time after the last life goes."""
+    gaps = np.diff(shown, prepend=0)
+    ends = history.terminated[shown] & (np.diff(history.stretch[shown], prepend=-1) == 0)
+    if ends.sum() < _FEWEST_ENDS or (usual := np.median(gaps[ends])) > _LONGEST_DEATH:
+        return shown
+    echoes = ends & _is_about(gaps, usual)
+    return shown[~echoes] if echoes.sum() > _REGULAR * ends.sum() else shown
+
+
+def _is_clock(gains: NDArray, history: History, touches: NDArray) -> bool:
+    """Whether the gains come at a steady beat with no touch to bring them, as when the score counts seconds.
+
+    Whatever happens at a fixed time in each game would seem to cause them.
+    """
+    paid = np.flatnonzero(gains > 0)
+    gaps = np.diff(paid)[np.diff(history.stretch[paid]) == 0]
+    if len(gaps) < _FEWEST_BEATS or (usual := np.median(gaps)) <= 2 * _AT_ONCE:
+        return False
+    touched = np.max([np.roll(touches > 0, lag, axis=0)[paid] for lag in range(-1, _AT_ONCE + 1)], 0)
+    return bool(gaps @ _is_about(gaps, usual) > _REGULAR * gaps.sum() and touched.mean(0).max() < 0.5)
+
+
+def _is_about(gaps: NDArray, usual: np.floating) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(gaps - usual) <= 1 + 0.1 * usual)
 
 
 def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_], touches: NDArray) -> NDArray[np.int64]:

@@ -45,9 +45,9 @@ class PlayerAppearance(NamedTuple):
     rivals: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # kinds somewhat like it, which show beside it
 
     @classmethod
-    def of_kind(cls, sightings: Sightings, kinds: NDArray[np.float32], kind: int) -> "PlayerAppearance":
-        """A player of one kind, which may be anywhere."""
-        return _appearance(sightings, kinds, np.eye(len(kinds))[kind], *np.zeros((2, 1, 2)))
+    def of_kinds(cls, sightings: Sightings, kinds: NDArray[np.float32], sureness: NDArray) -> "PlayerAppearance":
+        """A player that may be anywhere. `sureness` is how surely each kind is one of its looks, from 0 to 1."""
+        return _appearance(sightings, kinds, sureness, *np.zeros((2, 1, 2)))
 
     @property
     def is_sprite(self) -> bool:

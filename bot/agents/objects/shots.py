@@ -22,6 +22,7 @@ _LATEST_PAY = 3  # steps from a hit to its reward
 _BURST = 4  # hits, by which a target is valued
 _COINCIDENCES = 2  # so many gains may follow hits on a kind by chance
 _TURNING_BACK, _RETURNED = 6, 0.4  # steps; the share of departures, beyond chance, that come so soon after an arrival
+_COMING_BACK = 0.5  # steps for which a ball comes back, for each that it goes away
 _FLYING, _ONCOMING = 0.25, 0.15  # of the sightings of a kind: those followed as shots, and those that fly the other way
 
 
@@ -59,9 +60,14 @@ def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floa
 
 
 def is_ball(volley: Volley, sightings: Sightings, player: PlayerState) -> bool:
-    """Whether what leaves the player has usually just come to it."""
+    """Whether what leaves the player has usually just come to it, or goes and comes by turns, as after a serve."""
     rows, steps = sightings.rows, sightings.steps
     alike = np.bincount(sightings.kinds, volley.flying)[sightings.kinds] > 0.1 * volley.flying.sum()
+    ways = rows[:, VELOCITY] @ volley.velocity / (volley.velocity @ volley.velocity) * (rows[:, AGE] > 2) * alike
+    going, coming = (np.bincount(steps, sign * ways > 0.4) > 0 for sign in (1, -1))
+    # Enemy fire that looks like the player's is in the air at the same time.
+    if not volley.turns and coming.sum() > _COMING_BACK * going.sum() and going[coming].mean() < going.mean() / 4:
+        return True
     offsets = rows[:, POSITION] - player.position[steps]
     near = (np.abs(offsets) - (rows[:, SIZE] + player.size[steps]) / 2).max(1) < 2 * np.linalg.norm(volley.velocity)
     arriving = alike & near & (rows[:, AGE] > 2) & ((offsets * rows[:, VELOCITY]).sum(1) < 0)

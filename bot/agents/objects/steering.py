@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerState, follow_through
+from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion, as_complex, coasting_motion
 from bot.agents.objects.player import PlayerAppearance, lone_things
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley
-from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, Objects, picture_size
+from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, Objects, picture_size
 
 MEMORY = 12  # steps of keys that can lie between a shot's cause and its first sighting
 _SLOWEST = 2.5  # pixels a step
@@ -27,6 +28,9 @@ _LAGS = (-1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3)
 _RATES = np.geomspace(0.02, 1, 100)  # radians a step
 _SPAN = 3  # steps on either side, over which an acceleration is measured
 _SECTORS, _FEWEST_SECTORS = 12, 5  # which tells a gun that turns from one that fires in two or four directions
+_FINER, _MOST_YOUNG = 0.4, 6000  # the radius of the kinds, and the sightings, in a search by the shots
+_FIRING = 0.4  # of the best kind's rate of fire, which makes a kind one of the player's looks
+_CLEARLY_BETTER = 1.15  # times the evidence for a player of one kind
 _LEAST_AGREEMENT = 0.72  # the mean cosine of the errors in the turns
 _LEAST_EVIDENCE = 2  # standard errors by which that must pass the agreement with no turns at all
 
@@ -91,15 +95,21 @@ def find_steered_player(
 ) -> SteeredPlayer | None:
     """None unless one thing fires in many directions, which the keys explain."""
     young = np.flatnonzero(sightings.rows[:, AGE] == 1)
-    found = []
-    for kind, rows in lone_things(sightings, len(kinds), len(history.stretch)):
-        seen, places = rows >= 0, sightings.rows[rows]
-        shots = _bearings(sightings, young, seen, places[:, POSITION], places[:, SIZE], places[:, VELOCITY])
-        if shots and (turning := _fit_turning(shots, history, actions)):
-            found.append((turning.evidence, kind))
-    if not found:
+
+    def evidence(rows: NDArray[np.int64]) -> float:
+        places = sightings.rows[rows]
+        shots = _bearings(sightings, young, rows >= 0, places[:, POSITION], places[:, SIZE], places[:, VELOCITY])
+        return turning.evidence if shots and (turning := _fit_turning(shots, history, actions)) else 0
+
+    found = [(evidence(rows), kind) for kind, rows in lone_things(sightings, len(kinds), len(history.stretch))]
+    best, kind = max(found, default=(0, 0))
+    gunner, rows = _by_its_shots(history, sightings, young) or (None, None)
+    if gunner and rows is not None and evidence(rows) > _CLEARLY_BETTER * best:
+        appearance = gunner
+    elif best:
+        appearance = PlayerAppearance.of_kinds(sightings, kinds, np.eye(len(kinds))[kind])
+    else:
         return None
-    appearance = PlayerAppearance.of_kind(sightings, kinds, max(found)[1])
     player = follow_through(history, appearance)
     shots = _bearings(sightings, young, player.slot >= 0, player.position, player.size, player.drift)
     if not shots or not (turning := _fit_turning(shots, history, actions)):
@@ -109,6 +119,34 @@ def find_steered_player(
     flying = sightings.onwards(shots.rows)
     volley = Volley(np.array([shots.speed, 0], np.float32), True, flying, np.floor(shots.fired).astype(np.int64) + 1)
     return SteeredPlayer(appearance, player, motion, steering, volley)
+
+
+def _by_its_shots(
+    history: History, sightings: Sightings, young: NDArray[np.int64]
+) -> tuple[PlayerAppearance, NDArray[np.int64]] | None:
+    """The looks from which things fly out most often, and the likeliest sighting of one at each step, or -1.
+
+    With a shield, with a flame and with neither, a ship may be several kinds, and share one with the rocks.
+    """
+    kinds = find_kinds(history.objects, np.random.default_rng(0), _FINER)
+    finer, rows = sightings.with_kinds(kinds), sightings.rows
+    table = np.full((len(history.stretch), MAX_OBJECTS), -1)
+    table[finer.steps, finer.slots] = np.where(rows[:, AGE] > 2, np.arange(len(rows)), -1)
+    young = young[np.abs(rows[young, VELOCITY]).max(1) > 1][-_MOST_YOUNG:]
+    if len(young) < _FEWEST_PAIRS:
+        return None
+    others = table[finer.steps[young]]
+    shots, others = young[np.nonzero(others >= 0)[0]], others[others >= 0]
+    leaving = _departures(rows[shots], rows[others, POSITION], rows[others, SIZE], rows[others, VELOCITY])[0]
+    fired = np.bincount(finer.kinds[np.unique(others[leaving])], minlength=len(kinds))
+    rates = fired / (np.bincount(finer.kinds[finer.steps >= finer.steps[young[0]]], minlength=len(kinds)) + 20)
+    if fired.sum() < _FEWEST_PAIRS:
+        return None
+    rates /= rates.max()
+    own, best = np.flatnonzero(rates[finer.kinds] > _FIRING), np.full(len(table), -1)
+    own = own[np.argsort(rates[finer.kinds[own]], kind="stable")]
+    best[finer.steps[own]] = own
+    return PlayerAppearance.of_kinds(finer, kinds, np.minimum(1.5 * rates, 1) * (rates > _FIRING)), best
 
 
 def _departures(

@@ -25,7 +25,7 @@ from bot.agents.objects.motion import (
 )
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
-from bot.agents.objects.places import fit_home, fit_progress
+from bot.agents.objects.places import fit_home, fit_progress, hiding_edges
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
@@ -39,7 +39,8 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
-_EARLY = 750  # steps
+_OUT_OF_SIGHT = 0.31  # of a life: what it costs to be at an edge that hides the player
+_EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
     "motion": Motion,
@@ -68,15 +69,18 @@ class WorldModel(NamedTuple):
     key_values: Floats = np.zeros((1, 1), np.float32)  # of each combination, by the one before it
     maze: Maze | None = None
     steering: Steering | None = None
+    is_barren: bool = False  # nothing has paid of late
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
-        return arrays | {"key_values": self.key_values} | pack_parts(self, _PARTS)
+        arrays |= {"key_values": self.key_values, "is_barren": np.array(self.is_barren)}
+        return arrays | pack_parts(self, _PARTS)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WorldModel":
         parts = unpack_parts(arrays, _PARTS)
         parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
+        parts |= {"is_barren": bool(arrays.get("is_barren"))}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )
@@ -91,10 +95,10 @@ class Fit(NamedTuple):
     unexplained: float  # the share of the gains that come with no touch or hit that pays
 
 
-def is_wary(shots: Shots | None, steering: Steering | None) -> bool:
-    """Whether the player avoids what it has not tried. Among shots most things are deadly, and a fatal touch often
-    does not show. But a ship that turns and thrusts cannot dodge cheaply."""
-    return shots is not None and steering is None
+def is_wary(shots: Shots | None, steering: Steering | None, maze: Maze | None) -> bool:
+    """Whether the player avoids what it has not tried. Among shots and in mazes most things are deadly, and points
+    come by chance beside all of them. But a ship that turns and thrusts cannot dodge cheaply."""
+    return maze is not None or (shots is not None and steering is None)
 
 
 def pointer_state(position: Floats) -> PlayerState:
@@ -139,9 +143,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         own_shots &= ~events.rebounding
         events.touches[:, own_shots] = 0
         events.overlaps[:, shared] = events.touches[:, shared]  # the player's own lie on it as they leave
-        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering))
+        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
+        edges = contacts.values[len(kinds) :]
+        edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -_OUT_OF_SIGHT
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -149,9 +155,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        model = model._replace(maze=maze, steering=steering)
+        model = model._replace(maze=maze, steering=steering, is_barren=not (outcomes.gains[-_DROUGHT:] > 0).any())
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
-        return Fit(model, player, outcomes, outcomes.unexplained_by(paying))
+        # A paddle's points come from wherever its ball goes next.
+        is_paddle = motion.speed.min() <= 1 and (good[: len(kinds)] @ events.rebounding) > 0
+        return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
         return fit(steered.appearance, steered.player, steered.motion, steered=steered)

@@ -25,7 +25,7 @@ from bot.runtime.actor import Actor
 from bot.runtime.model_paths import load_model
 from bot.store.checkpoint import load_checkpoint
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Rocks
+from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Meadow, Rocks
 from tests.tracking.real_clips import load_clip
 
 FORMAT_4 = Path(__file__).parents[2] / "store" / "fixtures" / "checkpoint-4.safetensors"
@@ -228,3 +228,7 @@ def test_what_the_pointer_chases_is_not_taken_for_the_player(seed):
         history = History(**arrays)
     fit = fit_world(history, ActionSet(Game("bugsquish").spec), None, np.random.default_rng(seed))
     assert fit.model.player is None
+
+
+def test_it_visits_a_prize_that_has_never_moved_and_then_goes_after_far_ones():
+    assert sum(learn(Meadow(), 1800).rewards) >= 8  # each is about 80 steps away; random play finds none

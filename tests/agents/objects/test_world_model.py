@@ -9,7 +9,6 @@ from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
-from bot.agents.objects.outcomes import judge
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.world_model import fit_world, pointer_state
@@ -290,11 +289,42 @@ def test_a_gunner_tells_its_own_shots_from_those_that_come_at_it():
     assert model.shots.among(rows, now).tolist() == [True, True, False, False]
 
 
-def test_points_for_a_fatal_crash_are_no_gain():
-    steps = np.arange(300)
-    objects, nothing = np.zeros((300, 2, COLUMNS), np.float32), steps < 0
-    objects[:, 0, AGE], crashes = steps, steps % 100 == 50
-    history = History(objects, 0 * steps[:, None], 1.0 * (steps % 50 == 0), crashes, *[nothing] * 3, 0 * steps)
-    outcomes = judge(history, ~nothing, np.zeros((300, 1), np.float32))
-    assert np.flatnonzero(outcomes.gains).tolist() == [0, 100, 200]
-    assert np.flatnonzero(outcomes.losses).tolist() == [50, 150, 250]
+def test_a_ball_that_the_player_serves_is_no_shot_though_it_is_never_returned():
+    class Server(Gunner):
+        ball = None
+
+        def step(self, action):
+            picture, *_ = super().step(action)
+            x, y, speed = self.ball or (self.x, 146, -6 * action[1])
+            speed = 6 if y < 20 else speed
+            self.ball = (x + 1, y + speed, speed) if speed and y < 150 else None
+            picture[0, y - 4 : y, x : x + 4] = 250 * bool(self.ball)
+            return picture, -float(y >= 150), False, False, {}
+
+    assert random_play(Server(shot_speed=None), 1200)[1].model.shots is None
+
+
+def test_an_edge_that_hides_the_player_is_avoided():
+    class BehindCurtain(Gunner):
+        def draw(self):
+            picture = super().draw()
+            picture[..., :8] = 0
+            return picture
+
+    left, _, right, _ = random_play(BehindCurtain(shot_speed=None), 3000)[1].model.contacts.values[-4:]
+    assert left < -0.3 and abs(right) < 0.1
+
+
+def test_a_ship_that_keeps_changing_its_look_is_found_by_its_shots():
+    class Shielded(Rocks):
+        time = 0
+
+        def draw(self):
+            picture, self.time = np.moveaxis(super().draw(), 0, -1).copy(), self.time + 1
+            colours = (250, 40, 40), (40, 250, 40), (40, 40, 250), (250, 250, 250), (250, 40, 250)
+            picture[(picture == (110, 110, 250)).all(2)] = colours[self.time // 40 % 5]
+            return np.moveaxis(picture, -1, 0).copy()
+
+    _, fit = random_play(Shielded(0.3), 1000)
+    assert fit.model.steering.turns.max() == pytest.approx(0.35, abs=0.06)
+    assert (fit.player.slot >= 0).mean() > 0.8

@@ -1,0 +1,46 @@
+"""How rewards become gains and losses."""
+
+import numpy as np
+import pytest
+
+from bot.agents.objects.memory import History
+from bot.agents.objects.outcomes import judge
+from bot.tracking.table import AGE, COLUMNS
+
+STEPS = np.arange(1200)
+NEVER = STEPS < 0
+
+
+def outcomes_of(rewards=NEVER, lives_lost=NEVER, ends=NEVER, touches=NEVER):
+    objects = np.zeros((len(STEPS), 2, COLUMNS), np.float32)
+    objects[:, 0, AGE] = STEPS
+    history = History(objects, 0 * STEPS[:, None], 1.0 * rewards, lives_lost, ends, NEVER, NEVER, ends.cumsum() - ends)
+    return judge(history, ~NEVER, touches[:, None].astype(np.float32))
+
+
+def test_points_for_a_fatal_crash_are_no_gain():
+    paid = np.isin(STEPS, (0, 50, 100, 150, 200, 250))
+    outcomes = outcomes_of(paid, paid & (STEPS % 100 == 50))
+    assert np.flatnonzero(outcomes.gains).tolist() == [0, 100, 200]
+    assert np.flatnonzero(outcomes.losses).tolist() == [50, 150, 250]
+
+
+def test_a_score_that_counts_seconds_pays_every_step_alike():
+    gains = outcomes_of(STEPS % 15 == 0).gains
+    assert gains.min() == gains.max() > 0
+
+
+def test_gains_at_a_steady_beat_are_no_clock_if_a_touch_brings_each():
+    beat = STEPS % 15 == 0
+    assert ((outcomes_of(beat, touches=beat).gains > 0) == beat).all()
+
+
+def test_gains_at_uneven_times_are_no_clock():
+    paid = np.random.default_rng(0).random(len(STEPS)) < 1 / 15
+    assert ((outcomes_of(paid).gains > 0) == paid).all()
+
+
+@pytest.mark.parametrize(("waits", "losses"), [((30, 31, 29, 30), 4), ((20, 45, 70, 130), 8)], ids=["fixed", "varied"])
+def test_an_end_is_a_loss_of_its_own_unless_it_follows_the_last_life_at_a_fixed_time(waits, losses):
+    lives = np.array([100, 400, 700, 1000])
+    assert outcomes_of(NEVER, np.isin(STEPS, lives), np.isin(STEPS, lives + waits)).losses.sum() == losses
