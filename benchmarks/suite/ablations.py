@@ -72,9 +72,7 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.sightings.Sightings.without_icons", lambda sightings: sightings),
     ),
     "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
-    "home": Ablation(
-        "Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.lookahead._HOMING", 0)
-    ),
+    "home": Ablation("Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.homing._HOMING", 0)),
     "solids": Ablation("Solid things", ("xjump",), patch(f"{_OBJECTS}.world_model.fit_solids", lambda *_: None)),
     "progress": Ablation(
         "Heading the way that pays",
@@ -122,7 +120,7 @@ ABLATIONS = {
     "rear": Ablation(
         "Keeping a gunner back",
         ("dodgindiamond2", "xsoldier"),
-        patch(f"{_OBJECTS}.lookahead._home", lambda model: (model.home[:2], model.home[2].repeat(2))),
+        patch(f"{_OBJECTS}.homing._home", lambda model: (model.home[:2], model.home[2].repeat(2))),
     ),
     "flight": Ablation(
         "Knowing the player's shots by their flight",
@@ -135,17 +133,10 @@ ABLATIONS = {
         ("excellent-bifurcation",),
         patch("bot.tracking.background._MOST_DIMNESS", 0),
     ),
-    "turns": Ablation(
-        "Taking up a thing's new course at once, over 20,000 steps",
-        ("Pong",),
-        patch("bot.tracking.tracker._has_turned", lambda *_: False),
-        20_000,
-    ),
-    "sight": Ablation(
-        "Keeping the player in sight, over 20,000 steps",
-        ("Pong",),
-        patch(f"{_OBJECTS}.world_model.hiding_edges", lambda *_: False),
-        20_000,
+    "edges": Ablation(
+        "Pressing on past an edge that has not stopped the player",
+        ("Cross",),
+        patch(f"{_OBJECTS}.lookahead.LookAhead._explore_edges", lambda *_: None),
     ),
     "serves": Ablation(
         "Telling a served ball from a shot", ("kbreakout",), patch(f"{_OBJECTS}.shots._COMING_BACK", np.inf)
@@ -158,8 +149,8 @@ ABLATIONS = {
         ("hannah",),
         patch(f"{_OBJECTS}.outcomes._without_echoes", lambda shown, _: shown),
     ),
-    "pursuit": Ablation("Going after far things", ("mousetrap",), patch(f"{_OBJECTS}.lookahead._SLOW", 0)),
-    "roaming": Ablation("Visiting marks in the scenery", ("mousetrap",), patch(f"{_OBJECTS}.lookahead._ROAMING", 0)),
+    "pursuit": Ablation("Going after far things", ("mousetrap",), patch(f"{_OBJECTS}.homing._SLOW", 0)),
+    "roaming": Ablation("Visiting marks in the scenery", ("mousetrap",), patch(f"{_OBJECTS}.homing._ROAMING", 0)),
     "looks": Ablation(
         "Finding a ship of several looks by its shots",
         ("maelstrom",),

@@ -43,7 +43,8 @@ def fit_contacts(
     Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
     worth hitting. `by_shots` is the part of the gains that is explained already.
 
-    A `wary` player seeks only what clearly pays at once. Among shots, gains come by chance beside all sorts of things.
+    A `wary` player seeks only what clearly pays at once. Among shots or pellets, gains come by chance beside all
+    sorts of things.
     """
     count, valued = len(kinds), len(kinds) + EDGES
     passes = np.where(events.rebounding, events.misses, events.passes)

@@ -98,8 +98,8 @@ class PlanningController:
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
             roams = self._training and look_ahead.model.is_barren
-            goal = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
-            values = look_ahead(objects, player, self._past, self._heading, goal)
+            mark = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
+            values = look_ahead(objects, player, self._past, self._heading, mark)
             if self._q_network:
                 advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
                 values = values + self._trust * advice

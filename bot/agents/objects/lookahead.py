@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.events import EDGES
 from bot.agents.objects.following import PlayerState, without_player
+from bot.agents.objects.homing import Homing
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.solids import room_among
@@ -22,11 +23,7 @@ _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodg
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
-_HOMING = 0.4  # of the greatest gain: the most that it costs to be right across the area from home
 _LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
-_SLOW = 0.3  # of the player's speed
-_ROAMING = 0.6  # of the greatest gain: what a goal is worth that may be nothing
-_BACK, _KEEPING_BACK = 0.7, 1.5  # how far from the middle to the rear a gunner's home is, and how much that matters
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
@@ -39,15 +36,16 @@ class LookAhead:
     """Rolls out plans of one move and then another, all together, and sums what the player would touch in each."""
 
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
-        self.model, self._actions, self._home = model, actions, _home(model)
+        self.model, self._actions = model, actions
         shots = model.shots
         untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         edges = self.values[-EDGES:]
         edges[(edges > -_DEADLY) & (edges < 0)] = 0
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
-        self._best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
-        self.scale = max(self._best_gain, float(-self.values.min()))
+        best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
+        self.scale = max(best_gain, float(-self.values.min()))
+        self._homing = Homing(model, best_gain)
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
@@ -71,11 +69,11 @@ class LookAhead:
         player: PlayerState,
         past: NDArray[np.int64],
         heading: float = 0,
-        goal: Floats | None = None,
+        mark: Floats | None = None,
     ) -> Floats:
         """The value of each cell of the pointer, or else of each combination.
 
-        `past` ends with the last action. `goal` is a place to head for, if there is nothing better to do.
+        `past` ends with the last action. `mark` is a place to head for, if there is nothing better to do.
         """
         self._explore_edges(player.position, picture_size(objects))
         rows = without_player(objects, player)
@@ -93,7 +91,11 @@ class LookAhead:
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing)
-        totals += self._homing(wanted, path, *self._far_goal(rows, kinds, player, goal))
+        if self.model.player:
+            motion, goal = self.model.motion, (player.position, 0.0)
+            if not (self._actions.has_pointer or self.model.steering):
+                goal = self._homing.goal(rows, self.values[kinds], player, motion, mark)
+            totals -= self._homing.costs(wanted, path, motion, *goal)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
@@ -174,28 +176,6 @@ class LookAhead:
             drift = (drift + velocity) / 2
         return wanted, path
 
-    def _far_goal(
-        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, goal: Floats | None
-    ) -> tuple[Floats, float]:
-        """The place and value of the best slow thing to go after. It may lie further off than any plan goes."""
-        motion = self.model.motion
-        if self._actions.has_pointer or self.model.steering:
-            return player.position, 0
-        slow = np.abs(rows[:, VELOCITY]).max(1, initial=0) < _SLOW * motion.speed.max()
-        values = self.values[kinds] * slow * motion.may_reach(rows[:, POSITION], (rows[:, SIZE] + player.size) / 2)
-        if not (values > 0).any():
-            return (player.position, 0) if goal is None else (goal, _ROAMING * self._best_gain)
-        best = (values / (40 + np.abs(rows[:, POSITION] - player.position).sum(1))).argmax()
-        return rows[best, POSITION], float(values[best])
-
-    def _homing(self, wanted: Floats, path: Floats, goal: Floats, value: float) -> Floats | float:
-        """What it costs to be far from the goal, and from home as far as the goal is worth less than the best gain."""
-        if self.model.player is None:
-            return 0.0
-        motion, (home, weights) = self.model.motion, self._home
-        costs = (self._best_gain - value) * (np.abs(path - home) @ weights) + value * np.abs(wanted - goal).sum(2)
-        return np.asarray(-_HOMING * costs.mean(0) / (motion.high - motion.low + 1).max())
-
     def _aim(
         self,
         rows: Objects,
@@ -266,18 +246,3 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
-
-
-def _home(model: WorldModel) -> tuple[Floats, Floats]:
-    """The place to head for, and how much each axis matters.
-
-    A player that always fires one way keeps back, where it has the most to shoot at and the most time to dodge.
-    """
-    place, weights, shots, motion = model.home[:2].copy(), model.home[2].repeat(2), model.shots, model.motion
-    if shots and not shots.turns and not model.steering:
-        axis = np.abs(shots.velocity).argmax()
-        place[axis] = (motion.low + motion.high - np.sign(shots.velocity) * _BACK * (motion.high - motion.low))[
-            axis
-        ] / 2
-        weights[axis] = _KEEPING_BACK
-    return place, weights

@@ -82,7 +82,7 @@ class Motion(NamedTuple):
         beyond = np.concatenate([self.low - positions, positions - self.high], -1) / np.tile(self.speed, 2)
         return np.where(np.tile(self.speed > 1, 2), beyond, -1)
 
-    def may_reach(self, places: Floats, reach: Floats) -> NDArray[np.bool_]:
+    def may_reach(self, places: Floats, reach: NDArray) -> NDArray[np.bool_]:
         """Whether the player can come within `reach` of each place, as far as is known."""
         outside = np.concatenate([self.low - places - reach, places - reach - self.high], -1) > 0
         return np.asarray(~(outside & ~self.open_edges).any(-1))
