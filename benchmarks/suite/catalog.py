@@ -16,7 +16,8 @@ SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump",
 # These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
 FORMERLY_UNSEEN = [
     "alienblaster", "circuslinux", "criticalmass", "dodgindiamond2", "excellent-bifurcation", "geki2", "gnujump",
-    "ninvaders", "njam", "open-invaders", "pacman4console", "pangzero", "wing", "xsoldier",
+    "hannah", "kbreakout", "kollision", "maelstrom", "mousetrap", "ninvaders", "njam", "open-invaders",
+    "pacman4console", "pangzero", "wing", "xsoldier",
 ]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship
