@@ -138,6 +138,18 @@ ABLATIONS = {
         ("Cross",),
         patch(f"{_OBJECTS}.lookahead.LookAhead._explore_edges", lambda *_: None),
     ),
+    "turns": Ablation(
+        "Taking up a thing's new course at once, over 20,000 steps",
+        ("Pong",),
+        patch("bot.tracking.tracker._has_turned", lambda *_: False),
+        20_000,
+    ),
+    "sight": Ablation(
+        "Keeping the player in sight, over 20,000 steps",
+        ("Pong",),
+        patch(f"{_OBJECTS}.world_model.hiding_edges", lambda *_: False),
+        20_000,
+    ),
     "serves": Ablation(
         "Telling a served ball from a shot", ("kbreakout",), patch(f"{_OBJECTS}.shots._COMING_BACK", np.inf)
     ),

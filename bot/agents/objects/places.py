@@ -1,10 +1,11 @@
 """Where it pays to be, and which way it pays to go."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats
+from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.outcomes import Outcomes
 
 _FEWEST_GAINS = 6
@@ -20,6 +21,15 @@ def fit_home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> F
     distances = np.abs(player.position - home).sum(1)
     nearer = 1 - np.average(distances, 0, weights) / (distances[player.slot >= 0].mean() + 1)
     return np.array([*home, max(0.1, nearer * (1 - 1 / np.count_nonzero(weights)))], np.float32)
+
+
+def hiding_edges(player: PlayerState, motion: Motion) -> NDArray[np.bool_]:
+    """The edges at which much of the player goes out of sight, so that where it really is cannot be told."""
+    seen = player.slot >= 0
+    sizes = np.tile(player.size[seen], 2)
+    there = motion.at_edges(player.position[seen]) > 0.7
+    cut = (there & (sizes < 0.6 * np.median(sizes, axis=0))).sum(0)
+    return np.asarray(cut > 0.5 * there.sum(0) + 10)
 
 
 def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains: Floats) -> Floats:

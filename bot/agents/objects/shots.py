@@ -59,8 +59,10 @@ def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floa
     return volley if far - near > _LEAST_FLIGHT else None
 
 
-def is_ball(volley: Volley, sightings: Sightings, player: PlayerState) -> bool:
+def is_ball(volley: Volley, sightings: Sightings, player: PlayerState, rebounding: NDArray[np.bool_]) -> bool:
     """Whether what leaves the player has usually just come to it, or goes and comes by turns, as after a serve."""
+    if rebounding[sightings.kinds[volley.flying]].mean() > 0.5:
+        return True
     rows, steps = sightings.rows, sightings.steps
     alike = np.bincount(sightings.kinds, volley.flying)[sightings.kinds] > 0.1 * volley.flying.sum()
     ways = rows[:, VELOCITY] @ volley.velocity / (volley.velocity @ volley.velocity) * (rows[:, AGE] > 2) * alike

@@ -25,7 +25,7 @@ from bot.agents.objects.motion import (
 )
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
-from bot.agents.objects.places import fit_home, fit_progress
+from bot.agents.objects.places import fit_home, fit_progress, hiding_edges
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
@@ -39,6 +39,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
+_OUT_OF_SIGHT = 0.31  # of a life: what it costs to be at an edge that hides the player
 _EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -134,7 +135,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
             all_alike = np.zeros(len(motion.late), np.int64)
             moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
             volley = appearance and find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves))
-        if volley and is_ball(volley, sightings, player):
+        if volley and is_ball(volley, sightings, player, events.rebounding):
             volley = None
         shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
         shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
@@ -145,6 +146,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
+        edges = contacts.values[len(kinds) :]
+        edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -_OUT_OF_SIGHT
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None

@@ -304,6 +304,17 @@ def test_a_ball_that_the_player_serves_is_no_shot_though_it_is_never_returned():
     assert random_play(Server(shot_speed=None), 1200)[1].model.shots is None
 
 
+def test_an_edge_that_hides_the_player_is_avoided():
+    class BehindCurtain(Gunner):
+        def draw(self):
+            picture = super().draw()
+            picture[..., :8] = 0
+            return picture
+
+    left, _, right, _ = random_play(BehindCurtain(shot_speed=None), 3000)[1].model.contacts.values[-4:]
+    assert left < -0.3 and abs(right) < 0.1
+
+
 def test_a_ship_that_keeps_changing_its_look_is_found_by_its_shots():
     class Shielded(Rocks):
         time = 0
