@@ -61,14 +61,13 @@ def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floa
 
 def is_ball(volley: Volley, sightings: Sightings, player: PlayerState, rebounding: NDArray[np.bool_]) -> bool:
     """Whether what leaves the player has usually just come to it, or goes and comes by turns, as after a serve."""
-    if rebounding[sightings.kinds[volley.flying]].mean() > 0.5:
-        return True
     rows, steps = sightings.rows, sightings.steps
     alike = np.bincount(sightings.kinds, volley.flying)[sightings.kinds] > 0.1 * volley.flying.sum()
     ways = rows[:, VELOCITY] @ volley.velocity / (volley.velocity @ volley.velocity) * (rows[:, AGE] > 2) * alike
     going, coming = (np.bincount(steps, sign * ways > 0.4) > 0 for sign in (1, -1))
     # Enemy fire that looks like the player's is in the air at the same time.
-    if not volley.turns and coming.sum() > _COMING_BACK * going.sum() and going[coming].mean() < going.mean() / 4:
+    comes_back = not volley.turns and coming.sum() > _COMING_BACK * going.sum()
+    if comes_back and (going[coming].mean() < going.mean() / 4 or rebounding[sightings.kinds[alike]].mean() > 0.5):
         return True
     offsets = rows[:, POSITION] - player.position[steps]
     near = (np.abs(offsets) - (rows[:, SIZE] + player.size[steps]) / 2).max(1) < 2 * np.linalg.norm(volley.velocity)
