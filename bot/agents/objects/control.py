@@ -97,7 +97,7 @@ class PlanningController:
             way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            roams = self._training and look_ahead.model.is_barren
+            roams = self._training and look_ahead.goes_far and look_ahead.model.is_barren
             mark = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
             values = look_ahead(objects, player, self._past, self._heading, mark)
             if self._q_network:

@@ -10,7 +10,7 @@ from bot.agents.objects.homing import Homing
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.solids import room_among
-from bot.agents.objects.world_model import WorldModel, is_wary
+from bot.agents.objects.world_model import LEAST_EDGE_COST, WorldModel, is_wary
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
 _HORIZON, _SHORT_HORIZON = 20, 3
@@ -26,7 +26,6 @@ _NEGLIGIBLE = 0.03  # of the greatest value
 _LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
-_DEADLY = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
@@ -41,11 +40,12 @@ class LookAhead:
         untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         edges = self.values[-EDGES:]
-        edges[(edges > -_DEADLY) & (edges < 0)] = 0
+        edges[(edges > -LEAST_EDGE_COST) & (edges < 0)] = 0
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(best_gain, float(-self.values.min()))
         self._homing = Homing(model, best_gain)
+        self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
@@ -93,7 +93,7 @@ class LookAhead:
         totals += self._aim(rows, kinds, player, path, discounts, pointing)
         if self.model.player:
             motion, goal = self.model.motion, (player.position, 0.0)
-            if not (self._actions.has_pointer or self.model.steering):
+            if self.goes_far:
                 goal = self._homing.goal(rows, self.values[kinds], player, motion, mark)
             totals -= self._homing.costs(wanted, path, motion, *goal)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
@@ -116,11 +116,9 @@ class LookAhead:
         Otherwise it would hover there until the next fit.
         """
         motion = self.model.motion
-        beyond, room = motion.beyond(position), 2 * motion.speed
+        beyond = motion.beyond(position)
         if (passed := motion.open_edges & (beyond > -0.5)).any():
-            low = np.where(passed[:2], (position - room).clip(0), motion.low)
-            high = np.where(passed[2:], np.minimum(position + room, size), motion.high)
-            self.model = self.model._replace(motion=motion._replace(low=low, high=high))
+            self.model = self.model._replace(motion=motion.widened(passed, position, position, size))
         spent = self._untried_edges * _LINGERING * (beyond > -4) * ~(passed & (self.model.motion.beyond(position) < -1))
         self._untried_edges -= spent
         self.values[-EDGES:] -= spent

@@ -13,7 +13,7 @@ from bot.agents.objects.motion import Floats
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley, find_stream
 from bot.agents.objects.triggers import firing_rates
-from bot.tracking.table import AGE, APPEARANCE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, Objects, squared_distances
+from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY, Objects, squared_distances
 
 _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
 _SLOWEST = 2  # pixels a step
@@ -162,12 +162,8 @@ def _commonest(velocities: Floats, weights: NDArray) -> tuple[Floats, float]:
 def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int) -> Floats:
     """For each step and kind, how surely a shot runs into one before the next step, and how surely that destroys it."""
     steps, flying = len(player.slot), volley.flying
-    table = np.full((steps, MAX_OBJECTS), -1)
-    targets = np.flatnonzero(~flying & sightings.other_than(player.slot) & (sightings.previous >= 0))
-    table[sightings.steps[targets], sightings.slots[targets]] = targets
-    shots = np.flatnonzero(flying)[-_MOST_SIGHTINGS:]
-    index, slot = np.nonzero(table[sightings.steps[shots]] >= 0)
-    shots, targets = shots[index], table[sightings.steps[shots[index]], slot]
+    others = ~flying & sightings.other_than(player.slot) & (sightings.previous >= 0)
+    shots, targets = sightings.beside(np.flatnonzero(flying)[-_MOST_SIGHTINGS:], others)
     shot, target = sightings.rows[shots, :6], sightings.rows[targets, :6]
     closing = (shot[:, VELOCITY] if volley.turns else volley.velocity) - target[:, VELOCITY]
     offsets = target[:, POSITION] - shot[:, POSITION] - closing / 2

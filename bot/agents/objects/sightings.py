@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import History
-from bot.tracking.table import AGE, LAST_TRACK, TRACK, VELOCITY, present
+from bot.tracking.table import AGE, LAST_TRACK, MAX_OBJECTS, TRACK, VELOCITY, present
 
 _LONG = 5  # steps
 
@@ -40,6 +40,13 @@ class Sightings:
             rows = self.next[rows]
             rows = rows[(rows >= 0) & ~found[rows]]
         return found
+
+    def beside(self, rows: NDArray[np.int64], among: NDArray[np.bool_]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Every pair of one of these sightings with one `among` the others at the same step."""
+        table = np.full((self.steps[-1] + 1, MAX_OBJECTS), -1)
+        table[self.steps[among], self.slots[among]] = np.flatnonzero(among)
+        others = table[self.steps[rows]]
+        return rows[np.nonzero(others >= 0)[0]], others[others >= 0]
 
     def other_than(self, slots: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Which sightings are not of one thing, such as the player, given its slot at each step."""

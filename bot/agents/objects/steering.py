@@ -17,7 +17,7 @@ from bot.agents.objects.motion import Floats, Motion, as_complex, coasting_motio
 from bot.agents.objects.player import PlayerAppearance, lone_things
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley
-from bot.tracking.table import AGE, MAX_OBJECTS, POSITION, SIZE, VELOCITY, Objects, picture_size
+from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, Objects, picture_size
 
 MEMORY = 12  # steps of keys that can lie between a shot's cause and its first sighting
 _SLOWEST = 2.5  # pixels a step
@@ -128,22 +128,18 @@ def _by_its_shots(
 
     With a shield, with a flame and with neither, a ship may be several kinds, and share one with the rocks.
     """
-    kinds = find_kinds(history.objects, np.random.default_rng(0), _FINER)
-    finer, rows = sightings.with_kinds(kinds), sightings.rows
-    table = np.full((len(history.stretch), MAX_OBJECTS), -1)
-    table[finer.steps, finer.slots] = np.where(rows[:, AGE] > 2, np.arange(len(rows)), -1)
+    rows = sightings.rows
     young = young[np.abs(rows[young, VELOCITY]).max(1) > 1][-_MOST_YOUNG:]
-    if len(young) < _FEWEST_PAIRS:
-        return None
-    others = table[finer.steps[young]]
-    shots, others = young[np.nonzero(others >= 0)[0]], others[others >= 0]
+    shots, others = sightings.beside(young, rows[:, AGE] > 2)
     leaving = _departures(rows[shots], rows[others, POSITION], rows[others, SIZE], rows[others, VELOCITY])[0]
-    fired = np.bincount(finer.kinds[np.unique(others[leaving])], minlength=len(kinds))
-    rates = fired / (np.bincount(finer.kinds[finer.steps >= finer.steps[young[0]]], minlength=len(kinds)) + 20)
-    if fired.sum() < _FEWEST_PAIRS:
+    if len(guns := np.unique(others[leaving])) < _FEWEST_PAIRS:
         return None
+    kinds = find_kinds(history.objects, np.random.default_rng(0), _FINER)
+    finer = sightings.with_kinds(kinds)
+    shown = np.bincount(finer.kinds[finer.steps >= finer.steps[young[0]]], minlength=len(kinds))
+    rates = np.bincount(finer.kinds[guns], minlength=len(kinds)) / (shown + 20)
     rates /= rates.max()
-    own, best = np.flatnonzero(rates[finer.kinds] > _FIRING), np.full(len(table), -1)
+    own, best = np.flatnonzero(rates[finer.kinds] > _FIRING), np.full(len(history.stretch), -1)
     own = own[np.argsort(rates[finer.kinds[own]], kind="stable")]
     best[finer.steps[own]] = own
     return PlayerAppearance.of_kinds(finer, kinds, np.minimum(1.5 * rates, 1) * (rates > _FIRING)), best

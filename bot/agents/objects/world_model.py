@@ -39,7 +39,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
-_OUT_OF_SIGHT = 0.31  # of a life: what it costs to be at an edge that hides the player
+LEAST_EDGE_COST = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -147,7 +147,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
         edges = contacts.values[len(kinds) :]
-        edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -_OUT_OF_SIGHT
+        edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -LEAST_EDGE_COST
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
