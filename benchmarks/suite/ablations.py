@@ -133,10 +133,10 @@ ABLATIONS = {
         ("excellent-bifurcation",),
         patch("bot.tracking.background._MOST_DIMNESS", 0),
     ),
-    "edges": Ablation(
-        "Pressing on past an edge that has not stopped the player",
-        ("Cross",),
-        patch(f"{_OBJECTS}.lookahead.LookAhead._explore_edges", lambda *_: None),
+    "variants": Ablation(
+        "Varying the last best plan",
+        ("xjump", "Seaquest"),
+        patch(f"{_OBJECTS}.plans.Plans.propose", lambda plans, _: plans._simple),
     ),
     "turns": Ablation(
         "Taking up a thing's new course at once, over 20,000 steps",

@@ -24,11 +24,15 @@ def _sample(picture: Picture) -> NDArray[np.uint8]:
 
 
 class MovingScenery:
-    """A colour belongs to the scenery if its pixels have often matched the background of late."""
+    """A colour belongs to the scenery if its pixels have often matched the background of late.
+
+    Only places that keep changing count. The colours of a still panel may be the player's too.
+    """
 
     def __init__(self, picture: Picture) -> None:
         self._votes = np.zeros(CODES)
         self._earlier, self._steps = _sample(picture).astype(np.int16), 0
+        self._changes = np.zeros(len(self._earlier), np.float32)  # the same, for each pixel
         self._unrest = 0.0  # the share of recent spans in which much of the picture changed
 
     def moves(self, picture: Picture) -> bool:
@@ -36,12 +40,13 @@ class MovingScenery:
         self._steps += 1
         if self._steps % _SPAN == 0:
             earlier, self._earlier = self._earlier, _sample(picture).astype(np.int16)
-            changed = (np.abs(self._earlier - earlier).sum(1) > 9).mean() > _MOVING_SHARE
-            self._unrest += (changed - self._unrest) / 10
+            changed = np.abs(self._earlier - earlier).sum(1) > 9
+            self._changes += (changed - self._changes) / 10
+            self._unrest += ((changed.mean() > _MOVING_SHARE) - self._unrest) / 10
         return self._unrest > 0.6
 
     def learn(self, picture: Picture, differs: NDArray[np.bool_]) -> None:
-        votes = ~differs.ravel()[::_EVERY] - _LEAST_MATCHED
+        votes = (~differs.ravel()[::_EVERY] - _LEAST_MATCHED) * (self._changes > _MOVING_SHARE)
         self._votes = _MEMORY * self._votes + np.bincount(colour_codes(_sample(picture)), votes, CODES)
 
     def includes(self, picture: Picture, places: NDArray[np.int64]) -> NDArray[np.bool_]:

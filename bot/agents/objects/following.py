@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.memory import History
 from bot.agents.objects.player import WORST_COST, PlayerAppearance
-from bot.tracking.table import POSITION, SIZE, TRACK, Objects, picture_size, present
+from bot.tracking.table import POSITION, SIZE, TRACK, VELOCITY, Objects, picture_size, present
 
 FAR = 1e4  # pixels
+_IDLE = 10  # steps. What has not moved in so many, since it was first picked, may be an icon
 
 
 class PlayerState(NamedTuple):
@@ -43,6 +44,7 @@ class PlayerFollower:
         zero = np.zeros(2, np.float32)
         self.state = PlayerState(np.int64(-1), zero, zero + 1, zero, zero, np.float32(1))  # type: ignore[arg-type]
         self._track, self._unseen, self._table, self._repeated = 0.0, 99, b"", False
+        self._idle_steps, self._has_moved = 0, False
 
     def follow(self, objects: Objects, costs: NDArray[np.float32]) -> PlayerState:
         old, table = self.state, objects.tobytes()
@@ -54,7 +56,10 @@ class PlayerFollower:
         slot, least = -1, WORST_COST
         for row in np.flatnonzero(costs < WORST_COST + 2).tolist():
             cost = costs[row]
-            if self._unseen < 4:
+            if self._idle_steps > _IDLE and not self._has_moved:
+                cost -= 1.5 * (np.abs(objects[row, VELOCITY]).max() > 0.5) * (cost < WORST_COST - 1)
+                cost -= 0.7 * (objects[row, TRACK] == self._track)
+            elif self._unseen < 4:
                 distance = np.abs(objects[row, POSITION] - old.position - old.velocity).max()
                 cost -= 0.7 * (objects[row, TRACK] == self._track) + 1.3 / (1 + (distance / 24) ** 2)
             if cost < least:
@@ -66,7 +71,8 @@ class PlayerFollower:
         found = objects[slot].astype(np.float32)
         moved = (found[POSITION] - old.position) / (1 + self._unseen)
         if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 5:
-            moved = moved * 0  # it has been put somewhere else
+            moved, self._idle_steps, self._has_moved = moved * 0, 0, False  # it has been put somewhere else
+        self._idle_steps, self._has_moved = self._idle_steps + 1, self._has_moved or bool(moved.any())
         self._track, self._unseen = found[TRACK], 0
         drift = (old.drift + moved) / 2
         facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing

@@ -9,21 +9,18 @@ from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.homing import Homing
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
+from bot.agents.objects.plans import Plans
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import LEAST_EDGE_COST, WorldModel, is_wary
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
-_HORIZON, _SHORT_HORIZON = 20, 3
 DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
 _MOST_OBJECTS = 12
-_MOST_PLANS = 200
-_SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _CURIOSITY = 0.3  # what it is worth, in training, to shoot a kind that has never been hit
 _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodge for ever, and never find what pays
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
-_LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
@@ -32,7 +29,7 @@ Pointing = NDArray[np.complex64]  # which way a player that turns would point, a
 
 
 class LookAhead:
-    """Rolls out plans of one move and then another, all together, and sums what the player would touch in each."""
+    """Rolls out many plans together, and sums what the player would touch in each."""
 
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions = model, actions
@@ -47,21 +44,11 @@ class LookAhead:
         self._homing = Homing(model, best_gain)
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
-        self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
-        switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
-        if moves**2 * len(switches) > _MOST_PLANS or model.player is None:
-            self._plans = np.arange(moves)[None].repeat(_SHORT_HORIZON if model.player else 1, 0)
-        else:
-            first, switch, second = (
-                each.ravel() for each in np.meshgrid(range(moves), switches, range(moves), indexing="ij")
-            )
-            self._plans = np.where(np.arange(_HORIZON)[:, None] < switch, first, second)
-        self._moves = moves
+        self._plans = Plans(moves, is_brief=model.player is None)
         # Among solid things a small error decides whether it lands, so each plan must work at several paces.
         self._paces = _PACES if model.solids else _PACES[:1]
-        self._plans = self._plans.repeat(len(self._paces), 1)
 
     def __call__(
         self,
@@ -75,16 +62,22 @@ class LookAhead:
 
         `past` ends with the last action. `mark` is a place to head for, if there is nothing better to do.
         """
-        self._explore_edges(player.position, picture_size(objects))
+        last = (
+            self._actions.cell_of(past[-1])
+            if self._actions.has_pointer
+            else self._move_of[self._actions.combination_of(past[-1])]
+        )
+        proposed = self._plans.propose(int(last))
+        plans = proposed.reshape(len(proposed), -1).repeat(len(self._paces), 1)
         rows = without_player(objects, player)
         if self.model.shots and not self.model.steering:
             rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
         if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
-        if (pointing := self._pointing(heading)) is not None:  # the middle of a turning sprite wobbles
+        if (pointing := self._pointing(plans, heading)) is not None:  # the middle of a turning sprite wobbles
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
-        wanted, path = self._roll_out(rows, kinds, player, past, picture_size(objects), pointing)
+        wanted, path = self._roll_out(plans, rows, kinds, player, past, picture_size(objects), pointing)
         discounts = DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
@@ -100,38 +93,26 @@ class LookAhead:
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
-        totals = totals.reshape(self._moves, -1, len(self._paces)).mean(2)
-        # Counting the other plans a little keeps it from leaving everything to the last moment.
-        values = (0.85 * totals.max(1) + 0.15 * totals.mean(1)).astype(np.float32)
+        values = self._plans.values(totals.reshape(*proposed.shape[1:], -1).mean(2)).astype(np.float32)
         return values if self._actions.has_pointer else values[self._move_of]
 
     def others(self, objects: Objects, player: PlayerState) -> tuple[Objects, Floats]:
-        """Everything but the player, and what it is worth to touch each, from -1 to 1."""
+        """Everything but the player, and what it is worth to touch each, from -1 to 1. It is not wary of still ones."""
         rows = without_player(objects, player)
-        return rows, (self.values[kind_of(rows, self.model.kinds)] / self.scale).astype(np.float32)
+        kinds, still = kind_of(rows, self.model.kinds), ~rows[:, VELOCITY].any(1)
+        values = np.where(still, self.model.contacts.values[kinds], self.values[kinds])
+        return rows, (values / self.scale).astype(np.float32)
 
-    def _explore_edges(self, position: Floats, size: Floats) -> None:
-        """Moves out an open edge that the player has reached, and uses up the curiosity about one that it lingers at.
-
-        Otherwise it would hover there until the next fit.
-        """
-        motion = self.model.motion
-        beyond = motion.beyond(position)
-        if (passed := motion.open_edges & (beyond > -0.5)).any():
-            self.model = self.model._replace(motion=motion.widened(passed, position, position, size))
-        spent = self._untried_edges * _LINGERING * (beyond > -4) * ~(passed & (self.model.motion.beyond(position) < -1))
-        self._untried_edges -= spent
-        self.values[-EDGES:] -= spent
-
-    def _pointing(self, heading: float) -> Pointing | None:
+    def _pointing(self, plans: NDArray[np.int64], heading: float) -> Pointing | None:
         if not (steering := self.model.steering):
             return None
-        turns = steering.turns[self._keys[self._plans]].cumsum(0)
+        turns = steering.turns[self._keys[plans]].cumsum(0)
         turns = np.concatenate([np.zeros_like(turns[:1]).repeat(int(self.model.motion.delay), 0), turns])
         return np.exp(1j * (heading + turns)).astype(np.complex64)
 
     def _roll_out(
         self,
+        plans: NDArray[np.int64],
         rows: Objects,
         kinds: NDArray[np.int64],
         player: PlayerState,
@@ -140,12 +121,12 @@ class LookAhead:
         pointing: Pointing | None,
     ) -> tuple[Floats, Floats]:
         """Where the player would head for and where it would be, at each step of each plan."""
-        motion, actions, count = self.model.motion, self._actions, self._plans.shape[1]
+        motion, actions, count = self.model.motion, self._actions, plans.shape[1]
         pending = past[len(past) - int(motion.delay) - 1 :]  # sent already, and still to take effect
         keys, cells = (
             each[:, None].repeat(count, 1) for each in (actions.combination_of(pending), actions.cell_of(pending))
         )
-        planned = (0 * self._plans, self._plans) if actions.has_pointer else (self._keys[self._plans], 0 * self._plans)
+        planned = (0 * plans, plans) if actions.has_pointer else (self._keys[plans], 0 * plans)
         keys, targets = np.concatenate([keys, planned[0]]), (actions.cells * size)[np.concatenate([cells, planned[1]])]
         position, velocity, drift = (
             each[None].repeat(count, 0) for each in (player.position, player.velocity, player.drift)

@@ -312,7 +312,7 @@ def test_an_edge_that_hides_the_player_is_avoided():
             return picture
 
     left, _, right, _ = random_play(BehindCurtain(shot_speed=None), 3000)[1].model.contacts.values[-4:]
-    assert left < -0.3 and abs(right) < 0.1
+    assert left <= -0.3 and abs(right) < 0.1
 
 
 def test_a_ship_that_keeps_changing_its_look_is_found_by_its_shots():

@@ -1,0 +1,55 @@
+"""The sequences of moves that the look-ahead tries."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.agents.objects.motion import Floats
+
+_HORIZON, _SHORT_HORIZON = 20, 3
+_MOST_PLANS = 200
+_SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
+_VARIANTS = 8  # of the last best plan, for each first move
+_OTHERS = 0.15  # counting the other plans a little keeps it from leaving everything to the last moment
+
+Moves = NDArray[np.int64]  # steps by first moves by plans
+
+
+class Plans:
+    """Every plan of one move and then another, and random variants of the plan that was best a step ago.
+
+    The variants are a rolling-horizon evolution. They find what takes three moves or more, such as a running jump.
+    """
+
+    def __init__(self, moves: int, is_brief: bool) -> None:
+        self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
+        switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
+        self._evolves = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
+        if self._evolves:
+            first, switch, second = np.meshgrid(range(moves), switches, range(moves), indexing="ij")
+            self._simple = np.where(np.arange(_HORIZON)[:, None, None, None] < switch, first, second)
+        else:
+            self._simple = np.arange(moves)[None].repeat(1 if is_brief else _SHORT_HORIZON, 0)
+        self._simple = self._latest = self._simple.reshape(len(self._simple), moves, -1)
+
+    def propose(self, last_move: int) -> Moves:
+        if self._evolves and len(self._best):
+            rest = self._best[1:, last_move]
+            self._latest = np.concatenate([self._simple, self._variants(np.append(rest, rest[-1]))], 2)
+        return self._latest
+
+    def values(self, totals: Floats) -> Floats:
+        """Of each first move, from the `totals` of the plans last proposed."""
+        self._best = self._latest[:, np.arange(len(totals)), totals.argmax(1)]
+        return np.asarray((1 - _OTHERS) * totals.max(1) + _OTHERS * totals[:, : self._simple.shape[2]].mean(1))
+
+    def _variants(self, plan: NDArray[np.int64]) -> Moves:
+        """Each but the first has one span of steps changed to a random move. All first moves get the same ones."""
+        moves, rng, steps = self._simple.shape[1], self._rng, np.arange(_HORIZON)[:, None]
+        start = (rng.random(_VARIANTS) ** 2 * _HORIZON).astype(np.int64) + 1
+        length = rng.geometric(0.25, _VARIANTS) * (np.arange(_VARIANTS) > 0)
+        changed = np.where(
+            (steps >= start) & (steps < start + length), rng.integers(moves, size=_VARIANTS), plan[:, None]
+        )
+        variants = changed[:, None].repeat(moves, 1)
+        variants[0] = np.arange(moves)[:, None]
+        return variants
