@@ -24,6 +24,7 @@ from bot.tracking.table import (
     make_table,
     squared_distances,
 )
+from bot.tracking.trails import Trails, is_piece
 
 _REACH = 1 / 16  # of the picture's longer side: a move that costs as much as a clear change of appearance
 _WORST_MATCH = 2.6
@@ -72,16 +73,18 @@ class Tracker:
 
     def track(self, picture: Picture) -> Objects:
         if self._background is None or picture.shape != self.picture.shape:
-            self._background = Background(picture)
+            self._background, self._trails = Background(picture), Trails(picture.shape)
         elif len(self._tracks) + len(self._sprite) and np.array_equal(picture, self.picture):
             return self._table  # the game has drawn nothing new, which says nothing of speeds
         self.picture = picture
         foreground, box = self._background.subtract(picture), self.detector(picture) if self.detector else None
         pixels = find_blobs(picture, foreground if box is None else foreground.without(box, picture.shape))
         blobs = describe(pixels)
-        pixels, touching = self._split(pixels, blobs)
-        if touching.any():
-            blobs = describe(pixels)
+        if cut := self._trails.cut(pixels, blobs):
+            (pixels, blobs), touching = cut, np.zeros(len(cut[1]), bool)
+        else:
+            pixels, touching = self._split(pixels, blobs)
+            blobs = describe(pixels) if touching.any() else blobs
         self._advance(blobs, pixels.palettes(), touching)
         self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
         rows = np.concatenate([self._sprite, self._tracks[: len(blobs)]])
@@ -155,6 +158,7 @@ class Tracker:
         turned = _has_turned(old[:, VELOCITY], self._moves[tracks], moved)
         share = np.where(bounced | self._bounced[tracks] | turned, 1, np.maximum(0.4, 1 / (1 + old[:, AGE, None])))
         new[:, VELOCITY] = old[:, VELOCITY] + share * (moved - old[:, VELOCITY])
+        new[is_piece(new), VELOCITY] = 0  # its middle shifts as it fills or empties
         new[:, APPEARANCE] = old[:, APPEARANCE] + 0.35 * (new[:, APPEARANCE] - old[:, APPEARANCE])
         new[:, TRACK], new[:, AGE] = old[:, TRACK], np.minimum(old[:, AGE] + 1, LAST_TRACK)
         blobs[known] = new

@@ -5,7 +5,7 @@ import sys
 import pygame
 
 sys.path.append("/usr/share/doc/python-pygame-doc/examples")
-import aliens  # noqa: E402
+import aliens
 
 while True:
     aliens.SCORE = 0

@@ -15,13 +15,14 @@ CELLS = 2.5  # across the player
 _FLOOR_SHARE = 0.03  # of the pixels that the player has stood on
 _REDRAW = 4  # steps between two readings of the scenery
 _TRAIL = 200  # steps
+_SMOOTH = (7, 7, 7)  # the most by which two pixels of a shaded floor differ, side by side
 _AROUND = np.indices((3, 3)).reshape(2, -1).T - 1
 
 
 class FloorPlan:
-    """An occupancy grid. The floor is whatever has the colours that the player has stood on.
+    """An occupancy grid. The floor has the colours that the player has stood on, or shades smoothly into them.
 
-    Large patches of any other colour are walls, and small ones are pellets.
+    Large patches of anything else are walls, and small ones are pellets.
     """
 
     def __init__(self) -> None:
@@ -53,6 +54,9 @@ class FloorPlan:
 
     def _read(self, scenery: Picture) -> None:
         other = (self._floor < _FLOOR_SHARE * self._floor.sum())[colour_codes(scenery)]
+        x, y = np.array(self._trail).clip(0, np.array(other.shape[::-1]) - 1).astype(int).T
+        on_floor = ~other[y, x]
+        other &= ~_flooded(scenery, x[on_floor], y[on_floor])
         _, labels, stats, middles = cv2.connectedComponentsWithStats(other.view(np.uint8))
         is_wall = (stats[:, 2:4] > 1.2 * self._size).any(1)
         is_wall[0] = False
@@ -60,7 +64,6 @@ class FloorPlan:
         walls = is_wall[labels].view(np.uint8)
         # A player may be drawn smaller than the room that it needs, so it keeps as far from walls as it has so far.
         room = cv2.distanceTransform(1 - walls, cv2.DIST_C, 3)
-        x, y = np.array(self._trail).clip(0, np.array(room.shape[::-1]) - 1).astype(int).T
         needed = np.quantile(room[y, x], 0.1) - 1 if len(self._trail) > _TRAIL / 4 else 0
         passable = (1 - cv2.dilate(walls, core)) & (room >= needed)
         wanted = self._size.mean() / CELLS
@@ -75,3 +78,12 @@ class FloorPlan:
 
     def _cells(self, places: NDArray) -> NDArray[np.int64]:
         return np.asarray((places // self._cell).clip(0, np.array(self.free.shape[::-1]) - 1), np.int64)
+
+
+def _flooded(scenery: Picture, x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """The pixels that can be reached from these without crossing an edge."""
+    mask = np.zeros((len(scenery) + 2, scenery.shape[1] + 2), np.uint8)
+    for seed in zip(x.tolist(), y.tolist(), strict=True):
+        if not mask[seed[1] + 1, seed[0] + 1]:
+            cv2.floodFill(scenery, mask, seed, 0, _SMOOTH, _SMOOTH, 4 | cv2.FLOODFILL_MASK_ONLY)
+    return np.asarray(mask[1:-1, 1:-1] > 0)

@@ -32,6 +32,23 @@ def hiding_edges(player: PlayerState, motion: Motion) -> NDArray[np.bool_]:
     return np.asarray(cut > 0.5 * there.sum(0) + 10)
 
 
+def with_fatal_edges(motion: Motion, player: PlayerState, wanted: Floats, outcomes: Outcomes) -> Motion | None:
+    """Moves out each edge to where going past it has been fatal, so that a prize beside it can be taken.
+
+    None if that moves no edge.
+    """
+    alive = (player.slot >= 0) & ~outcomes.dying
+    beyond, fatal, room = motion.beyond(wanted[alive]), outcomes.losses[alive], np.zeros(4, np.float32)
+    for edge, depths in enumerate(beyond.T):
+        # A decision stump: the depth past which there are the most deaths for each escape.
+        order = np.argsort(-depths, kind="stable")[: (depths > 0).sum()]
+        excess = np.cumsum(np.where(fatal[order], 1, -1))
+        if excess.max(initial=0) > 0 and (depth := depths[order[excess.argmax()]]) > 0.5:
+            room[edge] = depth - 0.3
+    room *= np.tile(motion.speed, 2)
+    return motion._replace(low=motion.low - room[:2], high=motion.high + room[2:]) if room.any() else None
+
+
 def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains: Floats) -> Floats:
     """What a pixel of travel along each axis is worth, in a game that pays for climbing or for getting further.
 

@@ -1,5 +1,7 @@
 """Which keys to press besides those that steer: the ones that fire, or that pay in some other way."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,15 +17,14 @@ _PENALTY = 100
 
 
 def firing_rates(history: History, actions: ActionSet, fired: NDArray[np.int64], seen: NDArray[np.bool_]) -> Floats:
-    """Shots a step, by the combination of keys before and the present one. It is fitted by ridge regression."""
-    target, fits = np.isin(np.flatnonzero(seen), fired).astype(np.float32), []
-    for delay in range(1, MAX_DELAY + 2):
-        design = _inputs(
-            actions, *(actions.combination_of(history.actions[history.earlier(delay + age)][seen]) for age in (1, 0))
-        )
-        weights = ridge(design, target, 20)
-        fits.append((np.square(design @ weights - target).sum(), weights))
-    return _table(actions, min(fits, key=lambda fit: fit[0])[1])
+    """Shots a step, by the combination of keys before and the present one.
+
+    It is one ridge regression on all the delays, because a key that is tapped at every other step looks alike at each.
+    """
+    keys = [actions.combination_of(history.actions[history.earlier(age)][seen]) for age in range(1, MAX_DELAY + 3)]
+    design = np.column_stack([_inputs(actions, before, now) for now, before in pairwise(keys)])
+    weights = ridge(design, np.isin(np.flatnonzero(seen), fired).astype(np.float32), 20)
+    return _table(actions, weights.reshape(len(keys) - 1, -1).sum(0))
 
 
 def key_values(history: History, actions: ActionSet, moves: NDArray[np.int64], worth: Floats) -> Floats:

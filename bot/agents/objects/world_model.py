@@ -25,7 +25,7 @@ from bot.agents.objects.motion import (
 )
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
-from bot.agents.objects.places import fit_home, fit_progress, hiding_edges
+from bot.agents.objects.places import fit_home, fit_progress, hiding_edges, with_fatal_edges
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
@@ -40,6 +40,7 @@ POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it ha
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
 LEAST_EDGE_COST = 0.3  # of a life: an edge that costs less was only where the player happened to be
+_FEWEST_TRIES = 3.5  # of an edge, to keep away from it while nothing pays
 _EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -127,6 +128,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         events = find_events(history, sightings, len(kinds), player, motion, wanted)
         # A ball is lost a fixed time after it was last hit, but not because of that.
         outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
+        if wider := with_fatal_edges(motion, player, wanted, outcomes):
+            motion, events = wider, find_events(history, sightings, len(kinds), player, wider, wanted)
         used, steering = actions.combination_of(history.actions), steered.steering if steered else None
         volley: Volley | None
         if steered:
@@ -146,7 +149,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
-        edges = contacts.values[len(kinds) :]
+        edges, is_barren = contacts.values[len(kinds) :], not (outcomes.gains[-_DROUGHT:] > 0).any()
+        if is_barren:  # an edge may be only where something hurt it, with the prize beyond
+            tries = events.edges.sum(0)
+            edges[(edges < 0) & (tries < _FEWEST_TRIES)] = 0
+            contacts.doubts[len(kinds) :] = (contacts.doubts[len(kinds) :] > 0) / (1 + tries / _FEWEST_TRIES)
         edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -LEAST_EDGE_COST
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
@@ -155,7 +162,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        model = model._replace(maze=maze, steering=steering, is_barren=not (outcomes.gains[-_DROUGHT:] > 0).any())
+        model = model._replace(maze=maze, steering=steering, is_barren=is_barren)
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
         # A paddle's points come from wherever its ball goes next.
         is_paddle = motion.speed.min() <= 1 and (good[: len(kinds)] @ events.rebounding) > 0

@@ -1,0 +1,93 @@
+"""Things that grow at one end and lie still behind it, such as a snake."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.tracking.blobs import PALETTE, Pixels, describe
+from bot.tracking.table import APPEARANCE, MAX_OBJECTS, SIZE, Objects
+
+_MEMORY, _FEWEST_VOTES, _MOST_VOTES = 0.9995, 8, 50
+_RECENT = 4  # steps
+_WATCH, _EVERY = 32, 128  # steps. With no sign of a trail it looks only now and then, to save time
+_TIP = 0.6  # the most of a bent trail's width, and of its height, that its new part takes up
+_PIECES = 20  # along the picture's longer side
+_TRIM = 6  # pixels, at most, off a piece's size, so that going alongside it is no touch
+# Heads are told from pieces, and both from anything else, by their colour and by these, in place of texture and size.
+_FORM, _HEAD_FORM, _PIECE_FORM = slice(APPEARANCE.start + 3, APPEARANCE.stop), (-3, 2.5, 2.5, 4), (-6, 2.5, 2.5, 4)
+
+
+def is_piece(rows: Objects) -> NDArray[np.bool_]:
+    """Which rows are pieces of a trail behind its head."""
+    return np.asarray(rows[:, _FORM.start] < (_HEAD_FORM[0] + _PIECE_FORM[0]) / 2)
+
+
+class Trails:
+    """Learns the colours of trails, and cuts each trail into its head and short pieces.
+
+    The box around a whole trail says neither where it is going nor where it is in the way.
+    """
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        # For each pixel: the steps since which and until which something covered it, and whether a trail did.
+        self._since, self._until = np.full((2, *shape[:2]), -_EVERY)
+        self._own = np.zeros(shape[:2], bool)
+        self._votes, self._step = np.zeros(PALETTE), 0
+
+    def cut(self, pixels: Pixels, blobs: Objects) -> tuple[Pixels, Objects] | None:
+        """The pixels and the blobs again, with the trails in parts. None if there is no trail. Takes each picture."""
+        self._step += 1
+        if not len(blobs) or (self._votes.max() < 1 and self._step % _EVERY > _WATCH):
+            return None
+        at, coloured = (pixels.y, pixels.x), (self._votes > _FEWEST_VOTES)[pixels.palette_codes()]
+        own, empty_for = self._in_trails(pixels, coloured), self._step - 1 - self._until[at]
+        is_new = (empty_for > 0) | (own & coloured & ~self._own[at])
+        self._since[at] = times = np.where(is_new, self._step, self._since[at])
+        self._until[at], self._own[at] = self._step, own
+        self._vote(pixels, blobs, times, empty_for >= _RECENT)
+        return self._parts(pixels, len(blobs), own, times * coloured) if own.any() else None
+
+    def _in_trails(self, pixels: Pixels, coloured: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Those `coloured` as a trail, and its rim. The food that it is about to eat is left out."""
+        mostly = (2 * np.bincount(pixels.blobs, coloured) > np.bincount(pixels.blobs))[pixels.blobs]
+        near = np.zeros(self._own.shape, np.uint8)
+        near[pixels.y, pixels.x] = coloured
+        return np.asarray(mostly & (cv2.dilate(near, np.ones((3, 3), np.uint8))[pixels.y, pixels.x] > 0))
+
+    def _vote(self, pixels: Pixels, blobs: Objects, times: NDArray[np.int64], was_empty: NDArray[np.bool_]) -> None:
+        """A trail keeps growing at its tip, by patches that stay. What moves whole is new along all of one side."""
+        labels, latest = pixels.blobs, _newest(pixels.blobs, times)
+        newest, rest = times == latest[labels], self._step - latest
+        patches = np.bincount(labels, newest)
+
+        def mean(values: NDArray) -> NDArray:
+            return np.bincount(labels, values * newest) / patches
+
+        variances = np.column_stack([mean(each**2) - mean(each) ** 2 for each in (pixels.x, pixels.y)])
+        compact = variances.sum(1) < patches / 2
+        earlier = np.bincount(labels, ~newest & (times > latest[labels] - 2 * _RECENT))
+        is_tip = compact & (patches > 3) & (earlier > 1.5 * patches)
+        is_tip &= (12 * variances + 1 < (_TIP * blobs[:, SIZE]) ** 2).all(1)
+        grows, slides = is_tip & (mean(was_empty) > 0.5), ~compact & (8 * patches > np.bincount(labels))
+        votes = np.where(rest == 0, 1.0 * grows - slides, -0.3 * (is_tip & (rest < _RECENT)))
+        colours = Pixels._make(each[newest] for each in pixels).palettes() > 0
+        self._votes = (_MEMORY * self._votes + votes @ colours).clip(-_FEWEST_VOTES, _MOST_VOTES)
+
+    def _parts(self, pixels: Pixels, count: int, own: NDArray[np.bool_], times: NDArray) -> tuple[Pixels, Objects]:
+        """The heads come first, then whatever is not a trail's `own`, and then as many pieces as there is room for."""
+        head = own & (times == _newest(pixels.blobs, times)[pixels.blobs])
+        side = max(self._since.shape) // _PIECES + 1
+        piece = pixels.y // side * _PIECES + pixels.x // side
+        used, labels = np.unique(pixels.blobs + count * np.where(own, (2 + piece) * ~head, 1), return_inverse=True)
+        kept = Pixels._make(each[labels < MAX_OBJECTS] for each in pixels._replace(blobs=labels))
+        parts, heads, pieces = describe(kept), used[:MAX_OBJECTS] < count, used[:MAX_OBJECTS] >= 2 * count
+        parts[heads, _FORM], parts[pieces, _FORM] = _HEAD_FORM, _PIECE_FORM
+        trim = min(_TRIM, 0.75 * float(np.median(parts[heads, SIZE].min(1))))
+        parts[pieces, SIZE] = (parts[pieces, SIZE] - trim).clip(1)
+        return kept, parts
+
+
+def _newest(labels: NDArray[np.int64], times: NDArray[np.int64]) -> NDArray[np.int64]:
+    latest = np.zeros(labels.max() + 1, np.int64)
+    np.maximum.at(latest, labels, times)
+    return latest
