@@ -135,7 +135,7 @@ ABLATIONS = {
     ),
     "variants": Ablation(
         "Varying the last best plan",
-        ("xjump", "Seaquest"),
+        ("Asterix", "Seaquest"),
         patch(f"{_OBJECTS}.plans.Plans.propose", lambda plans, _: plans._simple),
     ),
     "turns": Ablation(
@@ -167,5 +167,21 @@ ABLATIONS = {
         "Finding a ship of several looks by its shots",
         ("maelstrom",),
         patch(f"{_OBJECTS}.steering._by_its_shots", lambda *_: None),
+    ),
+    "trails": Ablation(
+        "Cutting a snake into its head and pieces",
+        ("nibbles",),
+        patch("bot.tracking.trails.Trails.cut", lambda *_: None),
+    ),
+    "fatal-edges": Ablation(
+        "Finding where an edge is really fatal",
+        ("nsnake",),
+        patch(f"{_OBJECTS}.world_model.with_fatal_edges", lambda *_: None),
+    ),
+    "shading": Ablation(
+        "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
+    ),
+    "crowds": Ablation(
+        "Taking a still crowd for scenery", ("kapman", "MsPacman"), patch("bot.tracking.background._CROWD", np.inf)
     ),
 }

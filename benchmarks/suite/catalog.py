@@ -15,9 +15,9 @@ DRQ = {"Boxing": 9.0, "Breakout": 19.8, "Pong": -9.1}
 SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump", "vectoroids", "rockdodger"]
 # These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
 FORMERLY_UNSEEN = [
-    "alienblaster", "circuslinux", "criticalmass", "dodgindiamond2", "excellent-bifurcation", "geki2", "gnujump",
-    "hannah", "kbreakout", "kollision", "maelstrom", "mousetrap", "ninvaders", "njam", "open-invaders",
-    "pacman4console", "pangzero", "wing", "xsoldier",
+    "alienblaster", "aliens", "circuslinux", "criticalmass", "dodgindiamond2", "excellent-bifurcation", "geki2",
+    "gnujump", "hannah", "kapman", "kbreakout", "kollision", "maelstrom", "mousetrap", "nibbles", "ninvaders", "njam",
+    "open-invaders", "pacman4console", "pangzero", "tecnoballz", "wing", "xsoldier",
 ]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship

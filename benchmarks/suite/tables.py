@@ -94,9 +94,11 @@ def ablations():
     rows = [["Mechanism", "Game", "With it", "Without it"]]
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            for run in runs(game, f"without-{name}"):
-                whole = [run["with"]] if "with" in run else [early_score(each, None) for each in runs(game, "whole")]
-                rows.append([ablation.description, game, cell(whole, fmean), number(early_score(run, ablation.steps))])
+            if lacking := runs(game, f"without-{name}"):
+                whole = [run["with"] for run in lacking if "with" in run]
+                whole = whole or [early_score(run, None) for run in runs(game, "whole")]
+                without = [early_score(run, ablation.steps) for run in lacking]
+                rows.append([ablation.description, game, cell(whole, fmean), cell(without, fmean)])
     return rows
 
 

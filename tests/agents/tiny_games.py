@@ -487,3 +487,39 @@ class Meadow(GameEnv):
         for (x, y), half, colour in ((self.flower, 4, 0), (self.place, 6, 1)):
             picture[colour, y - half : y + half, x - half : x + half] = 250
         return picture
+
+
+class Snake(GameEnv):
+    """A snake all of one colour, with no gaps. Food pays 1 and makes it longer. A wall or its body ends the game."""
+
+    ways, cell, board = ((-1, 0), (0, -1), (1, 0), (0, 1)), 8, (20, 15)
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 120, 160), 1, (ChoiceHead("move", ("left", "up", "right", "down")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.body, self.way = [(8 - back, 7) for back in range(4)], 2
+        self._lay_food()
+        return self.draw(), {}
+
+    def step(self, action):
+        self.way = self.way if (action[0] - self.way) % 4 == 2 else action[0]
+        head = tuple(np.add(self.body[0], self.ways[self.way]))
+        if head in self.body[:-1] or head != tuple(np.mod(head, self.board)):
+            return self.draw(), 0.0, True, False, {}
+        eats = head == self.food
+        self.body = [head, *(self.body if eats else self.body[:-1])]
+        if eats:
+            self._lay_food()
+        return self.draw(), float(eats), False, False, {}
+
+    def _lay_food(self):
+        free = [place for place in np.ndindex(self.board) if place not in self.body]
+        self.food = free[self.np_random.integers(len(free))]
+
+    def draw(self):
+        picture = np.zeros((3, *self.board[::-1]), np.uint8)
+        for colour, (x, y) in [(0, self.food), *((1, place) for place in self.body)]:
+            picture[colour, y, x] = 220
+        return picture.repeat(self.cell, 1).repeat(self.cell, 2)

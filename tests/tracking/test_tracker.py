@@ -115,3 +115,32 @@ def test_a_scrolling_border_holds_no_objects_but_a_thing_on_it_shows():
 def test_a_real_swarm_is_not_taken_for_restless_scenery():
     rows = follow(load_clip("xgalaga")[0])[-1]
     assert (rows[:, POSITION][:, 1] < 80).sum() > 15
+
+
+def test_a_thing_on_sliding_scenery_is_seen_though_a_still_panel_has_its_colour():
+    rng, blues = np.random.default_rng(0), np.array([(0, 0, 60), (0, 20, 150), (20, 80, 220)], np.uint8)
+    far, near = (rng.integers(2, size=(15, 80)).repeat(8, 0).repeat(8, 1) for _ in range(2))
+    lands = [blues[far[:, t : t + 160] + near[:, 2 * t : 2 * t + 160]] for t in range(200)]
+    for land in lands:
+        land[:, 130:] = RED
+    rows = follow(with_squares(land, (70, 4 * t % 108, RED)) for t, land in enumerate(lands))[-1]
+    assert np.abs(rows[:, POSITION] - (74, 44)).max(1).min() < 2
+
+
+@pytest.mark.parametrize(("rows", "left"), [(5, 1), (1, 11)])
+def test_a_crowd_that_appears_and_keeps_still_becomes_scenery_but_a_few_things_do_not(rows, left):
+    pellets = with_squares(BLACK, *((x, 15 * y, GREEN) for x in range(2, 150, 15) for y in range(rows)))
+    pictures = [with_squares(pellets if t > 100 else BLACK, (t % 150, 100, RED)) for t in range(150)]
+    assert len(follow([BLACK, *pictures])[-1]) == left
+
+
+def test_a_snake_is_cut_into_its_head_and_still_pieces():
+    path = [(8 * (t // 6 * 3 + min(t % 6, 3)), 8 * (t // 6 * 3 + max(t % 6 - 3, 0))) for t in range(28)]
+    rows = follow([BLACK, *(with_squares(BLACK, *((x, y, GREEN) for x, y in path[:t][-9:])) for t in range(1, 29))])[-1]
+    assert (rows[0, POSITION] == np.add(path[-1], 4)).all() and rows[0, VELOCITY].any()
+    assert len(rows) > 5 and not rows[1:, VELOCITY].any()
+
+
+def test_a_flat_sprite_that_creeps_along_is_no_snake():
+    ells = (with_squares(BLACK, (t, 40, RED), (t + 8, 40, RED), (t, 48, RED)) for t in range(0, 120, 2))
+    assert len(follow([BLACK, *ells])[-1]) == 1

@@ -25,7 +25,7 @@ from bot.runtime.actor import Actor
 from bot.runtime.model_paths import load_model
 from bot.store.checkpoint import load_checkpoint
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Meadow, Rocks
+from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Meadow, Rocks, Snake
 from tests.tracking.real_clips import load_clip
 
 FORMAT_4 = Path(__file__).parents[2] / "store" / "fixtures" / "checkpoint-4.safetensors"
@@ -101,6 +101,20 @@ def test_it_clears_a_maze_in_which_it_jumps_a_whole_tile_at_each_step():
 
     link = learn(TiledLabyrinth(), 1300, epochs=1)
     assert sum(link.rewards[800:880]) >= 0.9 * (~Labyrinth.walls).sum()
+
+
+def test_it_clears_a_maze_whose_floor_is_shaded():
+    class ShadedLabyrinth(Labyrinth):
+        def draw(self):
+            picture = super().draw()
+            return np.where(picture.any(0), picture, np.arange(132, dtype=np.uint8))
+
+    link = learn(ShadedLabyrinth(), 1700, epochs=1)
+    assert sum(link.rewards[1200:1600]) >= 0.9 * (~Labyrinth.walls).sum()
+
+
+def test_it_grows_a_snake_whose_head_looks_like_the_rest():
+    assert sum(learn(Snake(), 1500, epochs=1).rewards[-700:]) > 25  # random play eats 2
 
 
 def test_it_turns_to_shoot_what_drifts_towards_it():

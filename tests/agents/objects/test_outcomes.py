@@ -44,3 +44,8 @@ def test_gains_at_uneven_times_are_no_clock():
 def test_an_end_is_a_loss_of_its_own_unless_it_follows_the_last_life_at_a_fixed_time(waits, losses):
     lives = np.array([100, 400, 700, 1000])
     assert outcomes_of(NEVER, np.isin(STEPS, lives), np.isin(STEPS, lives + waits)).losses.sum() == losses
+
+
+def test_a_loss_is_dated_to_the_very_step_of_its_touch():
+    outcomes = outcomes_of(lives_lost=STEPS % 100 == 60, touches=STEPS % 100 == 50)
+    assert (np.flatnonzero(outcomes.losses) % 100 == 50).all()

@@ -5,17 +5,19 @@ import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.courses import fit_courses
+from bot.agents.objects.following import PlayerFollower
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
+from bot.agents.objects.triggers import firing_rates
 from bot.agents.objects.world_model import fit_world, pointer_state
 from bot.core.segment import Segment
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from bot.tracking.tracker import Tracker
-from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Tower
+from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Snake, Tower
 
 
 def random_play(env, steps, policy=lambda env: env.action_space.sample()):
@@ -328,3 +330,45 @@ def test_a_ship_that_keeps_changing_its_look_is_found_by_its_shots():
     _, fit = random_play(Shielded(0.3), 1000)
     assert fit.model.steering.turns.max() == pytest.approx(0.35, abs=0.06)
     assert (fit.player.slot >= 0).mean() > 0.8
+
+
+def test_the_cells_along_a_deadly_wall_are_safe():
+    model = random_play(Snake(), 1500)[1].model
+    corners = np.array([[4, 4], [156, 116]], np.float32)
+    assert (model.contacts.values[-4:] < -0.3).all() and not model.motion.at_edges(corners).any()
+
+
+def test_an_edge_is_tried_again_while_nothing_pays_if_it_was_blamed_only_twice():
+    class Ambush(Gunner):
+        ambushes = 2
+
+        def step(self, action):
+            picture, *_ = super().step([action[0], 0])
+            hit = self.x > 100 and self.ambushes > 0
+            self.ambushes -= hit
+            return picture, 0.0, hit, False, {}
+
+    env = Ambush()
+    model = random_play(env, 900, lambda env: np.array([env.np_random.integers(3) if env.ambushes else 1, 0]))[1].model
+    assert LookAhead(model, ActionSet(env.game_spec), curious=True).values[-2] > 0.1
+
+
+def test_a_gun_that_fires_once_for_each_press_is_tapped_though_it_has_hardly_done_anything_else():
+    actions, rng = ActionSet(Gunner().game_spec), np.random.default_rng(0)
+    pressed = np.where(rng.random(6000) < 0.05, rng.integers(2, size=6000), np.arange(6000) % 2)
+    presses = np.flatnonzero(np.diff(pressed[:-4]) > 0) + 1
+    fired = presses + rng.integers(1, 4, len(presses))
+    never = pressed < 0
+    history = History(None, np.column_stack([0 * pressed, pressed]), *[never] * 5, 0 * pressed)
+    (idle, press), (release, hold) = firing_rates(history, actions, fired, ~never)[:2, :2]
+    assert (press + release) / 2 > 3 * max(idle, hold)
+
+
+def test_a_still_icon_is_not_followed_while_a_thing_like_it_moves():
+    follower, table = PlayerFollower(), np.zeros((3, COLUMNS), np.float32)
+    table[:2, TRACK], table[0, POSITION], table[1, VELOCITY], table[-1, SIZE] = (1, 2), (90, 5), (2, 0), (100, 100)
+    slots = []
+    for step in range(20):
+        table[1, POSITION] = 10 + 2 * step, 80
+        slots.append(follower.follow(table, np.array([0, 0.4, np.inf])).slot)
+    assert slots[0] == 0 and slots[-5:] == [1] * 5
