@@ -133,6 +133,11 @@ ABLATIONS = {
         ("excellent-bifurcation",),
         patch("bot.tracking.background._MOST_DIMNESS", 0),
     ),
+    "edges": Ablation(
+        "Pressing on past an edge that has not stopped the player",
+        ("Cross", "mousetrap"),
+        patch(f"{_OBJECTS}.lookahead.LookAhead._explore_edges", lambda *_: None),
+    ),
     "variants": Ablation(
         "Varying the last best plan",
         ("Asterix", "Seaquest"),

@@ -12,6 +12,7 @@ from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.plans import Plans
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.world_model import LEAST_EDGE_COST, WorldModel, is_wary
+from bot.core.spec import Action
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
 DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
@@ -21,6 +22,7 @@ _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodg
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
+_LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
@@ -44,6 +46,7 @@ class LookAhead:
         self._homing = Homing(model, best_gain)
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
+        self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         self._plans = Plans(moves, is_brief=model.player is None)
@@ -62,12 +65,8 @@ class LookAhead:
 
         `past` ends with the last action. `mark` is a place to head for, if there is nothing better to do.
         """
-        last = (
-            self._actions.cell_of(past[-1])
-            if self._actions.has_pointer
-            else self._move_of[self._actions.combination_of(past[-1])]
-        )
-        proposed = self._plans.propose(int(last))
+        self._explore_edges(player.position, picture_size(objects))
+        proposed = self._plans.propose(self._move(past[-1]))
         plans = proposed.reshape(len(proposed), -1).repeat(len(self._paces), 1)
         rows = without_player(objects, player)
         if self.model.shots and not self.model.steering:
@@ -102,6 +101,23 @@ class LookAhead:
         kinds, still = kind_of(rows, self.model.kinds), ~rows[:, VELOCITY].any(1)
         values = np.where(still, self.model.contacts.values[kinds], self.values[kinds])
         return rows, (values / self.scale).astype(np.float32)
+
+    def _move(self, action: Action) -> int:
+        actions = self._actions
+        return int(actions.cell_of(action) if actions.has_pointer else self._move_of[actions.combination_of(action)])
+
+    def _explore_edges(self, position: Floats, size: Floats) -> None:
+        """Moves out an open edge that the player has reached, and uses up the curiosity about one that it lingers at.
+
+        Otherwise it would hover there until the next fit.
+        """
+        motion = self.model.motion
+        beyond = motion.beyond(position)
+        if (passed := motion.open_edges & (beyond > -0.5)).any():
+            self.model = self.model._replace(motion=motion.widened(passed, position, position, size))
+        spent = self._untried_edges * _LINGERING * (beyond > -4) * ~(passed & (self.model.motion.beyond(position) < -1))
+        self._untried_edges -= spent
+        self.values[-EDGES:] -= spent
 
     def _pointing(self, plans: NDArray[np.int64], heading: float) -> Pointing | None:
         if not (steering := self.model.steering):

@@ -87,6 +87,13 @@ class Motion(NamedTuple):
         outside = np.concatenate([self.low - places - reach, places - reach - self.high], -1) > 0
         return np.asarray(~(outside & ~self.open_edges).any(-1))
 
+    def widened(self, edges: NDArray[np.bool_], low: Floats, high: Floats, size: Floats) -> "Motion":
+        """A copy in which these `edges` lie two brisk moves beyond `low` and `high`, within the picture's `size`."""
+        return self._replace(
+            low=np.where(edges[:2], (low - 2 * self.speed).clip(0), self.low),
+            high=np.where(edges[2:], np.minimum(high + 2 * self.speed, size), self.high),
+        )
+
     def at_edges(self, positions: Floats) -> Floats:
         """How surely positions are at each edge, from 0 to 1."""
         return (2.5 * self.beyond(positions) + 1).clip(0, 1)
@@ -199,10 +206,8 @@ def _with_open_edges(motion: Motion, history: History, player: PlayerState, acti
     stops += (np.abs(motion.beyond(ended)) < 0.3).sum(0)
     # A floor holds the player with no key pressed.
     stops[3] += _FEWEST_STOPS * ((player.position[seen, 1] > motion.high[1] - 1.5).mean() > 0.05)
-    room = 2 * np.tile(motion.speed * (motion.speed > 1), 2) * (stops < _FEWEST_STOPS)
-    size = picture_size(history.objects[-1])
-    low, high = (motion.low - room[:2]).clip(0), np.minimum(motion.high + room[2:], size)
-    return motion._replace(low=low, high=high, open_edges=room > 0)
+    edges, size = np.tile(motion.speed > 1, 2) & (stops < _FEWEST_STOPS), picture_size(history.objects[-1])
+    return motion.widened(edges, motion.low, motion.high, size)._replace(open_edges=edges)
 
 
 def _robust_fit(
