@@ -32,8 +32,8 @@ class MovingScenery:
     def __init__(self, picture: Picture) -> None:
         self._votes = np.zeros(CODES)
         self._earlier, self._steps = _sample(picture).astype(np.int16), 0
-        self._changes = np.zeros(len(self._earlier), np.float32)  # the same, for each pixel
         self._unrest = 0.0  # the share of recent spans in which much of the picture changed
+        self._changes = np.zeros(len(self._earlier), np.float32)  # the same, for each pixel
 
     def moves(self, picture: Picture) -> bool:
         """Takes each picture in turn."""

@@ -56,7 +56,7 @@ class PlayerFollower:
         slot, least = -1, WORST_COST
         for row in np.flatnonzero(costs < WORST_COST + 2).tolist():
             cost = costs[row]
-            if self._idle_steps > _IDLE and not self._has_moved:
+            if self._idle_steps > _IDLE and not self._has_moved:  # a good likeness that moves is preferred
                 cost -= 1.5 * (np.abs(objects[row, VELOCITY]).max() > 0.5) * (cost < WORST_COST - 1)
                 cost -= 0.7 * (objects[row, TRACK] == self._track)
             elif self._unseen < 4:

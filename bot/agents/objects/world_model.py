@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
-from bot.agents.objects.events import find_events
+from bot.agents.objects.events import EDGES, find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
@@ -149,12 +149,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
-        edges, is_barren = contacts.values[len(kinds) :], not (outcomes.gains[-_DROUGHT:] > 0).any()
-        if is_barren:  # an edge may be only where something hurt it, with the prize beyond
-            tries = events.edges.sum(0)
-            edges[(edges < 0) & (tries < _FEWEST_TRIES)] = 0
-            contacts.doubts[len(kinds) :] = (contacts.doubts[len(kinds) :] > 0) / (1 + tries / _FEWEST_TRIES)
-        edges[hiding_edges(player, motion) & (np.abs(edges) < _NOTABLE)] = -LEAST_EDGE_COST
+        is_barren = not (outcomes.gains[-_DROUGHT:] > 0).any()
+        _revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren)
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -193,3 +189,12 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     # Of many kinds, one always seems to matter a little by chance. Only real evidence grows with the play.
     needed = _POINTER_EVIDENCE * np.clip(len(history.rewards) / _EARLY, 1, 2.5) ** 0.5
     return best if best.model.contacts.evidence.max() > needed else None
+
+
+def _revise_edges(contacts: ContactValues, tries: Floats, hiding: NDArray[np.bool_], is_barren: bool) -> None:
+    """Changes the edges' values and doubts in place, where the rewards alone mislead."""
+    values, doubts = contacts.values[-EDGES:], contacts.doubts[-EDGES:]
+    if is_barren:  # an edge may be only where something hurt it, with the prize beyond
+        values[(values < 0) & (tries < _FEWEST_TRIES)] = 0
+        doubts[doubts > 0] = 1 / (1 + tries[doubts > 0] / _FEWEST_TRIES)
+    values[hiding & (np.abs(values) < _NOTABLE)] = -LEAST_EDGE_COST
