@@ -49,7 +49,8 @@ class LookAhead:
         self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
-        self._plans = Plans(moves, is_brief=model.player is None)
+        # Along one axis, two moves are enough.
+        self._plans = Plans(moves, is_brief=model.player is None, varies=not model.motion.has_one_axis)
         # Among solid things a small error decides whether it lands, so each plan must work at several paces.
         self._paces = _PACES if model.solids else _PACES[:1]
 

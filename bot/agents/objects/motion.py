@@ -68,6 +68,11 @@ class Motion(NamedTuple):
     speed: Floats  # a brisk move on each axis, in pixels
     open_edges: NDArray[np.bool_] = np.zeros(4, bool)  # those of the area that have not stopped the player yet
 
+    @property
+    def has_one_axis(self) -> bool:
+        """Whether the player only wobbles on the other."""
+        return bool(self.speed.min() <= max(1, self.speed.max() / 4))
+
     def move(self, player: PlayerState, keys: NDArray[np.int64], targets: Floats) -> Floats:
         """From many states, as far as solid things allow. `keys` and `targets` hold the acting action and the last."""
         features = _features(player.velocity, player.drift, _grounded(player, self.high))

@@ -20,11 +20,12 @@ class Plans:
     The variants are a rolling-horizon evolution. They find what takes three moves or more, such as a running jump.
     """
 
-    def __init__(self, moves: int, is_brief: bool) -> None:
+    def __init__(self, moves: int, is_brief: bool, varies: bool) -> None:
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
         switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
-        self._evolves = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
-        if self._evolves:
+        is_long = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
+        self._varies = varies and is_long
+        if is_long:
             first, switch, second = np.meshgrid(range(moves), switches, range(moves), indexing="ij")
             self._simple = np.where(np.arange(_HORIZON)[:, None, None, None] < switch, first, second)
         else:
@@ -32,7 +33,7 @@ class Plans:
         self._simple = self._latest = self._simple.reshape(len(self._simple), moves, -1)
 
     def propose(self, last_move: int) -> Moves:
-        if self._evolves and len(self._best):
+        if self._varies and len(self._best):
             rest = self._best[1:, last_move]
             self._latest = np.concatenate([self._simple, self._variants(np.append(rest, rest[-1]))], 2)
         return self._latest

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
-from bot.agents.objects.events import EDGES, find_events
+from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
@@ -149,8 +149,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
-        is_barren = not (outcomes.gains[-_DROUGHT:] > 0).any()
-        _revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren)
+        is_barren, is_paddle = not (outcomes.gains[-_DROUGHT:] > 0).any(), _is_paddle(motion, contacts, events)
+        _revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
@@ -161,7 +161,6 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         model = model._replace(maze=maze, steering=steering, is_barren=is_barren)
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
         # A paddle's points come from wherever its ball goes next.
-        is_paddle = motion.speed.min() <= 1 and (good[: len(kinds)] @ events.rebounding) > 0
         return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
 
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
@@ -191,9 +190,19 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     return best if best.model.contacts.evidence.max() > needed else None
 
 
-def _revise_edges(contacts: ContactValues, tries: Floats, hiding: NDArray[np.bool_], is_barren: bool) -> None:
+def _is_paddle(motion: Motion, contacts: ContactValues, events: Events) -> bool:
+    """Whether the player slides along one axis, and gains by returning a ball."""
+    balls = contacts.values[:-EDGES][events.rebounding] > _NOTABLE * np.abs(contacts.values).max()
+    return bool(balls.any() and motion.has_one_axis)
+
+
+def _revise_edges(
+    contacts: ContactValues, tries: Floats, hiding: NDArray[np.bool_], is_barren: bool, is_paddle: bool
+) -> None:
     """Changes the edges' values and doubts in place, where the rewards alone mislead."""
     values, doubts = contacts.values[-EDGES:], contacts.doubts[-EDGES:]
+    if is_paddle:  # it is often at an end as it misses a ball
+        values[values < 0] = 0
     if is_barren:  # an edge may be only where something hurt it, with the prize beyond
         values[(values < 0) & (tries < _FEWEST_TRIES)] = 0
         doubts[doubts > 0] = 1 / (1 + tries[doubts > 0] / _FEWEST_TRIES)

@@ -372,3 +372,15 @@ def test_a_still_icon_is_not_followed_while_a_thing_like_it_moves():
         table[1, POSITION] = 10 + 2 * step, 80
         slots.append(follower.follow(table, np.array([0, 0.4, np.inf])).slot)
     assert slots[0] == 0 and slots[-5:] == [1] * 5
+
+
+def test_a_bat_that_wobbles_is_still_a_paddle_whose_points_need_no_explaining():
+    class Wobbly(Rally):
+        def step(self, action):
+            self.bat += 3 * (0, -2, 2)[action[0]]
+            picture, reward, *rest = super().step(action)
+            picture[1] = np.where(picture[0], 255, np.roll(picture[1] * ~picture[0].astype(bool), self.x % 12 // 3, 1))
+            return picture, reward + (self.x == 20 and self.speed < 0) * (self.y % 2), *rest
+
+    fit = random_play(Wobbly(), 2500)[1]
+    assert fit.model.motion.speed.min() > 1 and fit.unexplained == 0
