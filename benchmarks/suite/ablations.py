@@ -45,7 +45,9 @@ def _no_finer_kinds(objects, rng, radius):
 
 ABLATIONS = {
     "splitting": Ablation(
-        "Keeping apart things that touch", ("Hunt", "Asterix"), patch("bot.tracking.tracker.Tracker._split", _no_split)
+        "Keeping apart things that touch",
+        ("Hunt", "Asterix", "Seaquest"),
+        patch("bot.tracking.tracker.Tracker._split", _no_split),
     ),
     "corrections": Ablation(
         "Corrections to the linear motion model",
@@ -185,8 +187,5 @@ ABLATIONS = {
     ),
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
-    ),
-    "crowds": Ablation(
-        "Taking a still crowd for scenery", ("kapman", "MsPacman"), patch("bot.tracking.background._CROWD", np.inf)
     ),
 }

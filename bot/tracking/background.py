@@ -19,7 +19,6 @@ _SMALLEST = 2  # pixels
 _MOST_DIMNESS = 40
 _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
-_CROWD, _SETTLED = 24, 30  # so many things that keep still for so many steps are scenery
 _NEW_SCENE_SHARE, _NEW_SCENE_STEPS = 0.3, 6
 _TEXTURE_SHARE, _SCROLL_SHARE = 0.04, 0.12
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -69,12 +68,6 @@ def _edges(picture: Picture) -> NDArray[np.uint8]:
 
 def _share(contrast: NDArray[np.uint8]) -> float:
     return np.count_nonzero(contrast > FAINT) / contrast.size
-
-
-def _still_crowd(components: NDArray[np.int32], settled: NDArray[np.bool_], count: int) -> NDArray[np.bool_]:
-    """Which components have long kept still, if they are many. That is scenery, such as the pellets of a new game."""
-    still = np.bincount(components, settled, count) > 0.7 * np.bincount(components, minlength=count)
-    return np.asarray(still & (still.sum() >= _CROWD))
 
 
 class _Scene:
@@ -138,7 +131,6 @@ class _Scene:
         time = rival_times[places] + np.where(again, 1, -1)
         rivals[places[time <= 0]] = seen[time <= 0]
         rival_times[places] = np.where(time <= 0, 1, time)
-        haste[_still_crowd(components, time > _SETTLED, count)] = _HASTE[1]
         won = places[again & (time * haste[components] > times[places] + 2)]
         colours[won], rivals[won] = rivals[won], colours[won]
         times[won], rival_times[won] = np.maximum(rival_times[won], times[won] / 2), 1

@@ -127,13 +127,6 @@ def test_a_thing_on_sliding_scenery_is_seen_though_a_still_panel_has_its_colour(
     assert np.abs(rows[:, POSITION] - (74, 44)).max(1).min() < 2
 
 
-@pytest.mark.parametrize(("rows", "left"), [(5, 1), (1, 11)])
-def test_a_crowd_that_appears_and_keeps_still_becomes_scenery_but_a_few_things_do_not(rows, left):
-    pellets = with_squares(BLACK, *((x, 15 * y, GREEN) for x in range(2, 150, 15) for y in range(rows)))
-    pictures = [with_squares(pellets if t > 100 else BLACK, (t % 150, 100, RED)) for t in range(150)]
-    assert len(follow([BLACK, *pictures])[-1]) == left
-
-
 def test_a_snake_is_cut_into_its_head_and_still_pieces():
     path = [(8 * (t // 6 * 3 + min(t % 6, 3)), 8 * (t // 6 * 3 + max(t % 6 - 3, 0))) for t in range(28)]
     rows = follow([BLACK, *(with_squares(BLACK, *((x, y, GREEN) for x, y in path[:t][-9:])) for t in range(1, 29))])[-1]

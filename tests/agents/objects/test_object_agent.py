@@ -114,7 +114,7 @@ def test_it_clears_a_maze_whose_floor_is_shaded():
 
 
 def test_it_grows_a_snake_whose_head_looks_like_the_rest():
-    assert sum(learn(Snake(), 1500, epochs=1).rewards[-700:]) > 25  # random play eats 2
+    assert sum(learn(Snake(), 1500, epochs=1).rewards[-700:]) > 25  # random play eats 1.5
 
 
 def test_it_turns_to_shoot_what_drifts_towards_it():
