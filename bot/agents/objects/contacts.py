@@ -82,7 +82,8 @@ def fit_contacts(
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
     values = gains.values + losses.values
     if wary:
-        values -= gains.values.clip(0) * ~gains.clear + losses.values.clip(0)
+        is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too
+        values -= (gains.values.clip(0) * ~gains.clear + losses.values.clip(0)) * ~is_ball
         survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
         doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
     else:

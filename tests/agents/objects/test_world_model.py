@@ -384,3 +384,9 @@ def test_a_bat_that_wobbles_is_still_a_paddle_whose_points_need_no_explaining():
 
     fit = random_play(Wobbly(), 2500)[1]
     assert fit.model.motion.speed.min() > 1 and fit.unexplained == 0
+
+
+def test_a_ball_is_worth_hitting_even_to_a_bat_that_a_gun_makes_wary(monkeypatch):
+    monkeypatch.setattr("bot.agents.objects.world_model.is_wary", lambda *_: True)
+    model = random_play(Rally(), 2500)[1].model
+    assert model.contacts.values[model.kinds[:, :3].min(1).argmax()] > 0.5
