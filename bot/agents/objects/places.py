@@ -39,7 +39,10 @@ def with_fatal_edges(motion: Motion, player: PlayerState, wanted: Floats, outcom
     """
     alive = (player.slot >= 0) & ~outcomes.dying
     beyond, fatal, room = motion.beyond(wanted[alive]), outcomes.losses[alive], np.zeros(4, np.float32)
-    for edge, depths in enumerate(beyond.T):
+    stopped = (beyond > 0.5) & (motion.beyond(np.roll(player.position, -1, axis=0)[alive]) < 0.2) & ~fatal[:, None]
+    # At a wall that only stops the player, a death is chance.
+    for edge in np.flatnonzero(stopped.sum(0) <= (beyond[fatal] > 0.5).sum(0)):
+        depths = beyond[:, edge]
         # A decision stump: the depth past which there are the most deaths for each escape.
         order = np.argsort(-depths, kind="stable")[: (depths > 0).sum()]
         excess = np.cumsum(np.where(fatal[order], 1, -1))

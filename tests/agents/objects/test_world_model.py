@@ -10,6 +10,8 @@ from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
+from bot.agents.objects.motion import wanted_positions
+from bot.agents.objects.places import with_fatal_edges
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
@@ -390,3 +392,13 @@ def test_a_ball_is_worth_hitting_even_to_a_bat_that_a_gun_makes_wary(monkeypatch
     monkeypatch.setattr("bot.agents.objects.world_model.is_wary", lambda *_: True)
     model = random_play(Rally(), 2500)[1].model
     assert model.contacts.values[model.kinds[:, :3].min(1).argmax()] > 0.5
+
+
+def test_a_wall_is_not_fatal_because_time_once_ran_out_during_the_hardest_push():
+    env = Gunner(shot_speed=None)
+    history, fit = random_play(env, 1500)
+    motion, player = fit.model.motion, fit.player
+    wanted = wanted_positions(motion, history, player, ActionSet(env.game_spec))
+    last = np.where(player.slot >= 0, wanted[:, 0], 0).argmax()
+    assert motion.beyond(wanted[last])[2] > 0.5
+    assert not with_fatal_edges(motion, player, wanted, fit.outcomes._replace(losses=np.arange(1500) == last))
