@@ -138,7 +138,7 @@ ABLATIONS = {
     "edges": Ablation(
         "Pressing on past an edge that has not stopped the player",
         ("Cross", "mousetrap"),
-        patch(f"{_OBJECTS}.lookahead.LookAhead._explore_edges", lambda *_: None),
+        patch(f"{_OBJECTS}.edges.EdgeExplorer.visit", lambda _, motion, *rest: motion),
     ),
     "variants": Ablation(
         "Varying the last best plan",

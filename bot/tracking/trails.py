@@ -49,6 +49,8 @@ class Trails:
 
     def _in_trails(self, pixels: Pixels, coloured: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Those `coloured` as a trail, and its rim. The food that it is about to eat is left out."""
+        if not coloured.any():
+            return coloured
         mostly = (2 * np.bincount(pixels.blobs, coloured) > np.bincount(pixels.blobs))[pixels.blobs]
         near = np.zeros(self._own.shape, np.uint8)
         near[pixels.y, pixels.x] = coloured

@@ -11,6 +11,7 @@ from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
 
+NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence

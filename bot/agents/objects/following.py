@@ -44,7 +44,7 @@ class PlayerFollower:
         zero = np.zeros(2, np.float32)
         self.state = PlayerState(np.int64(-1), zero, zero + 1, zero, zero, np.float32(1))  # type: ignore[arg-type]
         self._track, self._unseen, self._table, self._repeated = 0.0, 99, b"", False
-        self._idle_steps, self._has_moved = 0, False
+        self._idle_steps: int | None = 0  # None once it has moved
 
     def follow(self, objects: Objects, costs: NDArray[np.float32]) -> PlayerState:
         old, table = self.state, objects.tobytes()
@@ -56,7 +56,7 @@ class PlayerFollower:
         slot, least = -1, WORST_COST
         for row in np.flatnonzero(costs < WORST_COST + 2).tolist():
             cost = costs[row]
-            if self._idle_steps > _IDLE and not self._has_moved:  # a good likeness that moves is preferred
+            if (self._idle_steps or 0) > _IDLE:  # a good likeness that moves is preferred
                 cost -= 1.5 * (np.abs(objects[row, VELOCITY]).max() > 0.5) * (cost < WORST_COST - 1)
                 cost -= 0.7 * (objects[row, TRACK] == self._track)
             elif self._unseen < 4:
@@ -71,8 +71,8 @@ class PlayerFollower:
         found = objects[slot].astype(np.float32)
         moved = (found[POSITION] - old.position) / (1 + self._unseen)
         if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 5:
-            moved, self._idle_steps, self._has_moved = moved * 0, 0, False  # it has been put somewhere else
-        self._idle_steps, self._has_moved = self._idle_steps + 1, self._has_moved or bool(moved.any())
+            moved, self._idle_steps = moved * 0, 0  # it has been put somewhere else
+        self._idle_steps = None if self._idle_steps is None or moved.any() else self._idle_steps + 1
         self._track, self._unseen = found[TRACK], 0
         drift = (old.drift + moved) / 2
         facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.edges import EdgeExplorer, drop_small_costs
 from bot.agents.objects.events import EDGES
 from bot.agents.objects.following import PlayerState, without_player
 from bot.agents.objects.homing import Homing
@@ -11,7 +12,7 @@ from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.plans import Plans
 from bot.agents.objects.solids import room_among
-from bot.agents.objects.world_model import LEAST_EDGE_COST, WorldModel, is_wary
+from bot.agents.objects.world_model import WorldModel, is_wary
 from bot.core.spec import Action
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
@@ -22,7 +23,6 @@ _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodg
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
-_LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
@@ -38,15 +38,14 @@ class LookAhead:
         shots = model.shots
         untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
-        edges = self.values[-EDGES:]
-        edges[(edges > -LEAST_EDGE_COST) & (edges < 0)] = 0
+        drop_small_costs(self.values[-EDGES:])
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(best_gain, float(-self.values.min()))
         self._homing = Homing(model, best_gain)
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
-        self._untried_edges = (edges - model.contacts.values[-EDGES:].clip(0)).clip(0)
+        self._edges = EdgeExplorer(self.values[-EDGES:], model.contacts.values[-EDGES:])
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         # Along one axis, two moves are enough.
@@ -66,7 +65,8 @@ class LookAhead:
 
         `past` ends with the last action. `mark` is a place to head for, if there is nothing better to do.
         """
-        self._explore_edges(player.position, picture_size(objects))
+        motion = self._edges.visit(self.model.motion, player.position, picture_size(objects))
+        self.model = self.model._replace(motion=motion)
         proposed = self._plans.propose(self._move(past[-1]))
         plans = proposed.reshape(len(proposed), -1).repeat(len(self._paces), 1)
         rows = without_player(objects, player)
@@ -85,7 +85,7 @@ class LookAhead:
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing)
         if self.model.player:
-            motion, goal = self.model.motion, (player.position, 0.0)
+            goal = player.position, 0.0
             if self.goes_far:
                 goal = self._homing.goal(rows, self.values[kinds], player, motion, mark)
             totals -= self._homing.costs(wanted, path, motion, *goal)
@@ -106,19 +106,6 @@ class LookAhead:
     def _move(self, action: Action) -> int:
         actions = self._actions
         return int(actions.cell_of(action) if actions.has_pointer else self._move_of[actions.combination_of(action)])
-
-    def _explore_edges(self, position: Floats, size: Floats) -> None:
-        """Moves out an open edge that the player has reached, and uses up the curiosity about one that it lingers at.
-
-        Otherwise it would hover there until the next fit.
-        """
-        motion = self.model.motion
-        beyond = motion.beyond(position)
-        if (passed := motion.open_edges & (beyond > -0.5)).any():
-            self.model = self.model._replace(motion=motion.widened(passed, position, position, size))
-        spent = self._untried_edges * _LINGERING * (beyond > -4) * ~(passed & (self.model.motion.beyond(position) < -1))
-        self._untried_edges -= spent
-        self.values[-EDGES:] -= spent
 
     def _pointing(self, plans: NDArray[np.int64], heading: float) -> Pointing | None:
         if not (steering := self.model.steering):

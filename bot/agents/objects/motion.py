@@ -16,7 +16,6 @@ Floats = NDArray[np.float32]
 _FEATURES = 10
 _SAMPLES = 4000
 _STILL = 0.6  # pixels a step
-_FEWEST_STOPS = 3
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
@@ -194,25 +193,12 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     weights = np.tensordot(actions.codes, solution[: count * _FEATURES].reshape(count, _FEATURES, 2), 1)
     late = actions.codes @ solution[count * _FEATURES : -2]
     corrections = np.tensordot(actions.codes, table, 1)
-    motion = Motion(np.array(delay), weights, late, corrections, solution[-2:], low, high, speed)
-    return _with_open_edges(motion, history, player, actions)
+    return Motion(np.array(delay), weights, late, corrections, solution[-2:], low, high, speed)
 
 
 def wanted_positions(motion: Motion, history: History, player: PlayerState, actions: ActionSet) -> Floats:
     """Where the player was heading at each step, edges aside."""
     return player.position + motion.move(player, *acting(history, actions, int(motion.delay)))
-
-
-def _with_open_edges(motion: Motion, history: History, player: PlayerState, actions: ActionSet) -> Motion:
-    """Moves out each edge that has not stopped the player yet, since it is only as far as the player has been."""
-    seen = player.slot >= 0
-    stops = (motion.beyond(wanted_positions(motion, history, player, actions)[seen]) > 0.3).sum(0)
-    ended = player.position[history.terminated | history.lives_lost]
-    stops += (np.abs(motion.beyond(ended)) < 0.3).sum(0)
-    # A floor holds the player with no key pressed.
-    stops[3] += _FEWEST_STOPS * ((player.position[seen, 1] > motion.high[1] - 1.5).mean() > 0.05)
-    edges, size = np.tile(motion.speed > 1, 2) & (stops < _FEWEST_STOPS), picture_size(history.objects[-1])
-    return motion.widened(edges, motion.low, motion.high, size)._replace(open_edges=edges)
 
 
 def _robust_fit(

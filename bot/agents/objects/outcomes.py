@@ -102,17 +102,18 @@ def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_],
     if not len(shown):
         return vanished
     around = (touches + np.roll(touches, 1, axis=0) + np.roll(touches, -1, axis=0)).clip(0, 1)
-    usual = [len(shown) * each[seen].mean(0) + 0.05 for each in (around, touches)]
-
-    def evidence(causes: NDArray[np.int64], exactly: bool = False) -> float:
-        expected = usual[exactly]
-        found = np.maximum((touches if exactly else around)[causes].sum(0), expected)
-        return float((found * np.log(found / expected) - found + expected - 1.5).clip(0).sum())
-
-    lagged = [np.maximum(shown - lag, starts) for lag in range(_LONGEST_DEATH)]
-    scores = np.array([evidence(each) for each in lagged])
-    if scores.max() < max(_LEAST_EVIDENCE, 1.2 * evidence(vanished)):
+    lagged = np.maximum(shown - np.arange(_LONGEST_DEATH)[:, None], starts)
+    scores = _evidence(around, seen, lagged)
+    if scores.max() < max(_LEAST_EVIDENCE, 1.2 * _evidence(around, seen, vanished)):
         return vanished
     rough = int(scores.argmax())  # a step either way fits about as well
-    lag = max(range(max(rough - 1, 0), min(rough + 2, _LONGEST_DEATH)), key=lambda lag: evidence(lagged[lag], True))
-    return lagged[lag if lag > _AT_ONCE else 0]
+    first = max(rough - 1, 0)
+    lag = first + _evidence(touches, seen, lagged[first : rough + 2]).argmax()
+    return np.asarray(lagged[lag if lag > _AT_ONCE else 0])
+
+
+def _evidence(touches: NDArray, seen: NDArray[np.bool_], causes: NDArray[np.int64]) -> NDArray:
+    """For each row of steps in `causes`, the log-likelihood ratio that touches come at them more often than usual."""
+    expected = causes.shape[-1] * touches[seen].mean(0) + 0.05
+    found = np.maximum(touches[causes].sum(-2), expected)
+    return np.asarray((found * np.log(found / expected) - found + expected - 1.5).clip(0).sum(-1))

@@ -1,11 +1,10 @@
 """Where it pays to be, and which way it pays to go."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats, Motion
+from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
 
 _FEWEST_GAINS = 6
@@ -21,35 +20,6 @@ def fit_home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> F
     distances = np.abs(player.position - home).sum(1)
     nearer = 1 - np.average(distances, 0, weights) / (distances[player.slot >= 0].mean() + 1)
     return np.array([*home, max(0.1, nearer * (1 - 1 / np.count_nonzero(weights)))], np.float32)
-
-
-def hiding_edges(player: PlayerState, motion: Motion) -> NDArray[np.bool_]:
-    """The edges at which much of the player goes out of sight, so that where it really is cannot be told."""
-    seen = player.slot >= 0
-    sizes = np.tile(player.size[seen], 2)
-    there = motion.at_edges(player.position[seen]) > 0.7
-    cut = (there & (sizes < 0.6 * np.median(sizes, axis=0))).sum(0)
-    return np.asarray(cut > 0.5 * there.sum(0) + 10)
-
-
-def with_fatal_edges(motion: Motion, player: PlayerState, wanted: Floats, outcomes: Outcomes) -> Motion | None:
-    """Moves out each edge to where going past it has been fatal, so that a prize beside it can be taken.
-
-    None if that moves no edge.
-    """
-    alive = (player.slot >= 0) & ~outcomes.dying
-    beyond, fatal, room = motion.beyond(wanted[alive]), outcomes.losses[alive], np.zeros(4, np.float32)
-    stopped = (beyond > 0.5) & (motion.beyond(np.roll(player.position, -1, axis=0)[alive]) < 0.2) & ~fatal[:, None]
-    # At a wall that only stops the player, a death is chance.
-    for edge in np.flatnonzero(stopped.sum(0) <= (beyond[fatal] > 0.5).sum(0)):
-        depths = beyond[:, edge]
-        # A decision stump: the depth past which there are the most deaths for each escape.
-        order = np.argsort(-depths, kind="stable")[: (depths > 0).sum()]
-        excess = np.cumsum(np.where(fatal[order], 1, -1))
-        if excess.max(initial=0) > 0 and (depth := depths[order[excess.argmax()]]) > 0.5:
-            room[edge] = depth - 0.3
-    room *= np.tile(motion.speed, 2)
-    return motion._replace(low=motion.low - room[:2], high=motion.high + room[2:]) if room.any() else None
 
 
 def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains: Floats) -> Floats:

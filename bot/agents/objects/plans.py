@@ -17,7 +17,7 @@ Moves = NDArray[np.int64]  # steps by first moves by plans
 class Plans:
     """Every plan of one move and then another, and random variants of the plan that was best a step ago.
 
-    The variants are a rolling-horizon evolution. They find what takes three moves or more, such as a running jump.
+    The variants are a rolling-horizon evolution. They find what takes three moves or more.
     """
 
     def __init__(self, moves: int, is_brief: bool, varies: bool) -> None:

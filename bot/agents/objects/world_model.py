@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.contacts import ContactValues, fit_contacts
+from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
+from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edges, with_open_edges
 from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.kinds import find_kinds
@@ -25,7 +26,7 @@ from bot.agents.objects.motion import (
 )
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
-from bot.agents.objects.places import fit_home, fit_progress, hiding_edges, with_fatal_edges
+from bot.agents.objects.places import fit_home, fit_progress
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
@@ -38,9 +39,6 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
-_NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing of where to be
-LEAST_EDGE_COST = 0.3  # of a life: an edge that costs less was only where the player happened to be
-_FEWEST_TRIES = 3.5  # of an edge, to keep away from it while nothing pays
 _EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -150,11 +148,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         contacts.values[: len(kinds)] *= ~own_shots
         contacts.doubts[: len(kinds)] *= ~own_shots
         is_barren, is_paddle = not (outcomes.gains[-_DROUGHT:] > 0).any(), _is_paddle(motion, contacts, events)
-        _revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
+        revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
         courses = fit_courses(sightings, len(kinds), player)
         progress = fit_progress(history, player, player.scroll, outcomes.gains)
         progress *= appearance is not None
-        good = np.where(contacts.values > _NOTABLE * np.abs(contacts.values).max(), contacts.values, 0)
+        good = np.where(contacts.values > NOTABLE * np.abs(contacts.values).max(), contacts.values, 0)
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
@@ -177,7 +175,7 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
         sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
         if motion := fit_motion(history, player, actions, sure):
-            return fit(appearance, player, motion, solids, maze)
+            return fit(appearance, player, with_open_edges(motion, history, player, actions), solids, maze)
     if not actions.has_pointer:
         return None
     fits = [
@@ -192,18 +190,5 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
 
 def _is_paddle(motion: Motion, contacts: ContactValues, events: Events) -> bool:
     """Whether the player slides along one axis, and gains by returning a ball."""
-    balls = contacts.values[:-EDGES][events.rebounding] > _NOTABLE * np.abs(contacts.values).max()
+    balls = contacts.values[:-EDGES][events.rebounding] > NOTABLE * np.abs(contacts.values).max()
     return bool(balls.any() and motion.has_one_axis)
-
-
-def _revise_edges(
-    contacts: ContactValues, tries: Floats, hiding: NDArray[np.bool_], is_barren: bool, is_paddle: bool
-) -> None:
-    """Changes the edges' values and doubts in place, where the rewards alone mislead."""
-    values, doubts = contacts.values[-EDGES:], contacts.doubts[-EDGES:]
-    if is_paddle:  # it is often at an end as it misses a ball
-        values[values < 0] = 0
-    if is_barren:  # an edge may be only where something hurt it, with the prize beyond
-        values[(values < 0) & (tries < _FEWEST_TRIES)] = 0
-        doubts[doubts > 0] = 1 / (1 + tries[doubts > 0] / _FEWEST_TRIES)
-    values[hiding & (np.abs(values) < _NOTABLE)] = -LEAST_EDGE_COST

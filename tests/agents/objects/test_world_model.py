@@ -5,13 +5,13 @@ import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.courses import fit_courses
+from bot.agents.objects.edges import with_fatal_edges
 from bot.agents.objects.following import PlayerFollower
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.motion import wanted_positions
-from bot.agents.objects.places import with_fatal_edges
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
