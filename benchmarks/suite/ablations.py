@@ -175,6 +175,11 @@ ABLATIONS = {
         ("maelstrom",),
         patch(f"{_OBJECTS}.steering._by_its_shots", lambda *_: None),
     ),
+    "obedience": Ablation(
+        "Knowing the player by how it obeys",
+        ("tecnoballz",),
+        patch(f"{_OBJECTS}.obedience._OBEYS", np.inf),
+    ),
     "trails": Ablation(
         "Cutting a snake into its head and pieces",
         ("nibbles",),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.lookahead import LookAhead
+from bot.agents.objects.obedience import Obedience
 from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.roaming import Roamer
 from bot.agents.objects.routes import RouteFinder
@@ -19,6 +20,7 @@ from bot.core.spec import Action, GameSpec
 from bot.tracking.table import Objects, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
+_SEARCHING_HOLD = 3  # the same, while the player is not seen. Each turn helps to show which thing obeys
 _TIE = 0.0002  # of the greatest value: values this close are as good as each other
 _RANDOM_STEPS = 0.06  # the share of steps in training at which a trusted Q-function is shown a random action
 _RANDOM_FIRE = 0.1  # the share of steps in training at which it does not try to fire, so that it sees what fires
@@ -51,7 +53,7 @@ class PlanningController:
         self._preferred = self._rng.integers(self._actions.sizes)
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
-        self._follower = PlayerFollower()
+        self._follower, self._obedience = PlayerFollower(), Obedience()
         self._routes, self._roamer = RouteFinder(), Roamer()
         self._random_steps = 0
         self._experience = 0
@@ -63,7 +65,7 @@ class PlanningController:
         self._look_ahead = None if model is None else LookAhead(model, self._actions, self._training)
 
     def begin_episode(self) -> None:
-        self._follower, self.last_step = PlayerFollower(), None
+        self._follower, self._obedience, self.last_step = PlayerFollower(), Obedience(), None
 
     def note(self, action: Action) -> None:
         """Keeps an action that has been sent, since it may take some steps to have its effect."""
@@ -73,8 +75,9 @@ class PlanningController:
         """Needs a model."""
         rng, actions, look_ahead = self._rng, self._actions, self._look_ahead
         assert look_ahead is not None
+        hold = _HOLD if self.last_step is None or self.last_step.player.slot >= 0 else _SEARCHING_HOLD
         self._preferred = np.where(
-            rng.random(len(self._preferred)) < 1 / _HOLD, rng.integers(actions.sizes), self._preferred
+            rng.random(len(self._preferred)) < 1 / hold, rng.integers(actions.sizes), self._preferred
         )
         self._random_steps -= 1
         if look_ahead.model.key_values.any() and rng.random() < 1 / _HOLD:
@@ -82,14 +85,7 @@ class PlanningController:
         chance = max(0.2 * (1 - self._experience / _WARM_UP), self._trust * _RANDOM_STEPS / _HOLD)
         if self._training and rng.random() < chance:
             self._random_steps = _HOLD
-        if look_ahead.model.player is None:
-            player = pointer_state(actions.cells[actions.cell_of(self._past[-1])] * picture_size(objects))
-        else:
-            player = self._follower.follow(objects, look_ahead.model.player.costs(objects))
-        if (solids := look_ahead.model.solids) and (last := self.last_step):
-            player = over_ground(
-                player, scrolling(last.objects, objects, look_ahead.model.kinds, solids), last.player.scroll
-            )
+        player = self._find_player(objects, look_ahead.model)
         if steering := look_ahead.model.steering:
             self._heading = steering.heading(objects, player, actions.combination_of(self._past), self._heading)
         action, value = self._preferred, 0.0
@@ -110,6 +106,19 @@ class PlanningController:
         self.note(action)
         self.last_step = PlannedStep(look_ahead.model, objects, player, action, value)
         return action
+
+    def _find_player(self, objects: Objects, model: WorldModel) -> PlayerState:
+        actions, size = self._actions, picture_size(objects)
+        if model.player is None:
+            return pointer_state(actions.cells[actions.cell_of(self._past[-1])] * size)
+        if not model.maze:  # whose walls keep the player from obeying
+            acting = self._past[::-1][int(model.motion.delay) :][:2]
+            keys, targets = actions.combination_of(acting), actions.cells[actions.cell_of(acting)] * size
+            self._obedience.watch(objects, model.motion, keys, targets)
+        player = self._follower.follow(objects, self._obedience.costs(objects, model.player))
+        if model.solids and (last := self.last_step):
+            return over_ground(player, scrolling(last.objects, objects, model.kinds, model.solids), last.player.scroll)
+        return player
 
     def _nearest_to_preferred(self, good: NDArray[np.int64]) -> Action:
         actions = self._actions

@@ -246,3 +246,17 @@ def test_what_the_pointer_chases_is_not_taken_for_the_player(seed):
 
 def test_it_visits_a_prize_that_has_never_moved_and_then_goes_after_far_ones():
     assert sum(learn(Meadow(), 1800).rewards) >= 8  # each is about 80 steps away; random play finds none
+
+
+def test_it_keeps_control_of_a_player_that_takes_on_new_colours():
+    class Chameleon(Meadow):
+        steps = 0
+
+        def draw(self):
+            self.steps += 1
+            picture = super().draw()
+            colour = ((0, 250, 0), (40, 40, 250), (250, 250, 250), (250, 0, 250))[max(0, self.steps // 150 - 11)]
+            picture[:, picture[1] > 0] = np.array(colour)[:, None]
+            return picture
+
+    assert sum(learn(Chameleon(), 2240).rewards[1800:]) >= 4
