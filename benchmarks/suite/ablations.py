@@ -180,6 +180,14 @@ ABLATIONS = {
         ("tecnoballz",),
         patch(f"{_OBJECTS}.obedience._OBEYS", np.inf),
     ),
+    "dynamics": Ablation(
+        "A network for the player's motion among solid things",
+        ("xjump",),
+        patch(f"{_OBJECTS}.world_model.fit_dynamics", lambda *_: None),
+    ),
+    "commitment": Ablation(
+        "Keeping to a way in a maze after turning back", ("njam",), patch(f"{_OBJECTS}.routes._COMMITMENT", 0)
+    ),
     "trails": Ablation(
         "Cutting a snake into its head and pieces",
         ("nibbles",),

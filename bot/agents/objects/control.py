@@ -65,7 +65,7 @@ class PlanningController:
         self._look_ahead = None if model is None else LookAhead(model, self._actions, self._training)
 
     def begin_episode(self) -> None:
-        self._follower, self._obedience, self.last_step = PlayerFollower(), Obedience(), None
+        self._follower, self.last_step = PlayerFollower(), None
 
     def note(self, action: Action) -> None:
         """Keeps an action that has been sent, since it may take some steps to have its effect."""

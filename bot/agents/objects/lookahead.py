@@ -24,7 +24,6 @@ _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind t
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
-_PACES = np.array([[1, 1], [0.75, 1], [1.25, 1]], np.float32)
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
@@ -50,8 +49,6 @@ class LookAhead:
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         # Along one axis, two moves are enough.
         self._plans = Plans(moves, is_brief=model.player is None, varies=not model.motion.has_one_axis)
-        # Among solid things a small error decides whether it lands, so each plan must work at several paces.
-        self._paces = _PACES if model.solids else _PACES[:1]
 
     def __call__(
         self,
@@ -68,7 +65,7 @@ class LookAhead:
         motion = self._edges.visit(self.model.motion, player.position, picture_size(objects))
         self.model = self.model._replace(motion=motion)
         proposed = self._plans.propose(self._move(past[-1]))
-        plans = proposed.reshape(len(proposed), -1).repeat(len(self._paces), 1)
+        plans = proposed.reshape(len(proposed), -1)
         rows = without_player(objects, player)
         if self.model.shots and not self.model.steering:
             rows = rows[~self.model.shots.among(rows, player)]
@@ -93,7 +90,7 @@ class LookAhead:
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.
             totals -= _HASTE * self.scale * np.abs(np.diff(as_complex(path), axis=0)).mean(0) / steering.shot_speed
-        values = self._plans.values(totals.reshape(*proposed.shape[1:], -1).mean(2)).astype(np.float32)
+        values = self._plans.values(totals.reshape(proposed.shape[1:])).astype(np.float32)
         return values if self._actions.has_pointer else values[self._move_of]
 
     def others(self, objects: Objects, player: PlayerState) -> tuple[Objects, Floats]:
@@ -140,7 +137,6 @@ class LookAhead:
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
-        paces: NDArray = np.tile(self._paces, (count // len(self._paces), 1))
         for step in range(len(path)):
             state = player._replace(position=position, velocity=velocity, drift=drift)
             if len(solid):
@@ -148,14 +144,16 @@ class LookAhead:
                 state = state._replace(
                     room=room_among(position, player.size, centres, rows[solid, SIZE], stops[solid], step > 1)
                 )
-            newest_first = keys[step : step + 2][::-1], targets[step : step + 2][::-1]
-            wanted[step] = position + paces * motion.move(
-                state._replace(room=state.room / np.tile(paces, 2)) if len(solid) else state, *newest_first
-            )
+            if dynamics := self.model.dynamics:
+                newest = min(step + 1 + bool(motion.delay), len(keys) - 1)
+                move = dynamics.move(motion, state, actions.codes[keys[[step, step + 1, newest]]])
+            else:
+                move = motion.move(state, keys[step : step + 2][::-1], targets[step : step + 2][::-1])
+            wanted[step] = position + move
             if self.model.steering and pointing is not None:
                 as_complex(wanted[step])[:] += self.model.steering.thrusts[keys[step + 1]] * pointing[step]
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
-            position, velocity = path[step], (path[step] - position) / paces
+            position, velocity = path[step], path[step] - position
             drift = (drift + velocity) / 2
         return wanted, path
 
@@ -217,7 +215,7 @@ class LookAhead:
         low, high = path.min(1)[:, None], path.max(1)[:, None]
         gaps = (np.maximum(low - centres, centres - high) - reach).max(2).clip(0)
         interest = np.abs(values) * (discounts[:, None] / (1 + gaps / 3)).max(0, initial=0)
-        chosen = np.argsort(-interest, kind="stable")[:_MOST_OBJECTS]
+        chosen = np.argsort(-interest, kind="stable")[: min(_MOST_OBJECTS, np.count_nonzero(interest))]
         values, centres, reach = values[chosen], centres[:, chosen], reach[:, chosen]
         # The further ahead, the less sure a course is, and the wider a berth is given to what hurts.
         blur = 1 + 0.02 * steps[1:, 0] * (1 + np.abs(velocities[chosen]).max(1, initial=0))

@@ -9,7 +9,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.player import MAX_DELAY
-from bot.agents.objects.solids import SLACK
+from bot.agents.objects.solids import SLACK, within_room
 from bot.tracking.table import picture_size, squared_distances
 
 Floats = NDArray[np.float32]
@@ -79,7 +79,7 @@ class Motion(NamedTuple):
         move += self.corrections[keys[0][:, None], _situations(player, self.low, self.high, self.speed), _AXES]
         if self.pull.any():
             move += self.pull[0] * (targets[0] - player.position) + self.pull[1] * (targets[1] - player.position)
-        return np.asarray(np.minimum(np.maximum(move, -player.room[..., :2]), player.room[..., 2:]))
+        return within_room(move, player)
 
     def beyond(self, positions: Floats) -> Floats:
         """How far positions lie beyond the left, top, right and bottom of the area, in brisk moves."""
@@ -129,13 +129,15 @@ def acting(history: History, actions: ActionSet, delay: int) -> tuple[NDArray[np
     return actions.combination_of(past), actions.cells[actions.cell_of(past)] * picture_size(history.objects[-1])
 
 
+def followed_steps(history: History, player: PlayerState) -> NDArray[np.int64]:
+    """Those at which the player showed, as it did a step before and a step after."""
+    seen, continues = player.slot >= 0, history.continues
+    return np.flatnonzero(seen & np.roll(seen, 1) & np.roll(seen, -1) & continues & np.roll(continues, 1))
+
+
 def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: bool = False) -> Motion | None:
     """None if what was followed ignores the pointer, or moves too erratically for a player and we are not `sure`."""
-    seen = player.slot >= 0
-    steps = np.flatnonzero(
-        seen & np.roll(seen, 1) & np.roll(seen, -1) & history.continues & np.roll(history.continues, 1)
-    )
-    if len(steps) < 30:
+    if len(steps := followed_steps(history, player)) < 30:
         return None
     # Places count once the player has been followed into them smoothly, more than once.
     places = np.sort(player.position[steps[np.abs(player.velocity[steps]).max(1) > 0]], axis=0)

@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.player import WORST_COST, PlayerAppearance
-from bot.tracking.table import APPEARANCE, LAST_TRACK, POSITION, SIZE, TRACK, VELOCITY, Objects, present
+from bot.tracking.table import LAST_TRACK, POSITION, SIZE, TRACK, VELOCITY, Objects, present
 
 _MEMORY = 0.95  # per step
 _FORGOTTEN = 5  # steps unseen, after which a track's number belongs to something new
+_SIZE_RATIO = 3  # of areas
 _OBEYS, _DISOBEYS = 2, -1  # scores. Each turn that the motion model foresaw adds up to 1
 
 
@@ -20,6 +21,7 @@ class Obedience:
         self._places, self._moves = np.zeros((2, LAST_TRACK + 1, 2), np.float32)
         self._scores, self._obeys = np.zeros(LAST_TRACK + 1, np.float32), np.zeros(LAST_TRACK + 1, bool)
         self._last_seen, self._step = np.full(LAST_TRACK + 1, -_FORGOTTEN), 0
+        self._area = 0.0  # the player's, while it was known by its look
 
     def watch(self, objects: Objects, motion: Motion, keys: NDArray[np.int64], targets: Floats) -> None:
         """Takes each table in turn. `keys` and `targets` are as for `Motion.move`, for the move that led to it."""
@@ -41,7 +43,10 @@ class Obedience:
     def costs(self, objects: Objects, appearance: PlayerAppearance) -> Floats:
         """`PlayerAppearance.costs`, but a thing of the player's size that obeys beats a likeness that does not."""
         costs, tracks = appearance.costs(objects), objects[:, TRACK].astype(np.int64)
-        obeys = self._obeys[tracks] & appearance.is_sized_like(objects[:, APPEARANCE])
+        areas = objects[:, SIZE].prod(1, np.float32)
+        if costs.min() < WORST_COST / 2:
+            self._area = 0.9 * (self._area or areas[costs.argmin()]) + 0.1 * areas[costs.argmin()]
+        obeys = self._obeys[tracks] & (areas > self._area / _SIZE_RATIO) & (areas < self._area * _SIZE_RATIO)
         if not obeys.any():
             return costs
         costs[self._scores[tracks] < _DISOBEYS] = np.inf

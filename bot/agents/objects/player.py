@@ -54,10 +54,6 @@ class PlayerAppearance(NamedTuple):
         """Whether a detector picks it out."""
         return bool((self.appearances == SPRITE_APPEARANCE).all())
 
-    def is_sized_like(self, appearances: NDArray) -> NDArray[np.bool_]:
-        """Which of these are about as large as its surest look."""
-        return _is_as_large(appearances, self.appearances[self.doubts.argmin()])
-
     def costs(self, objects: Objects) -> NDArray[np.float32]:
         """How unlike the player each row is."""
         distances = squared_distances(objects[..., APPEARANCE], self.appearances)
@@ -161,7 +157,7 @@ def _candidates(
         if scores[best] > _LEAST_SHARE / 2:
             # A player's other looks are about as large as it is, and as few.
             few = copies <= _SINGLE * copies[best]
-            alike = few & _is_as_large(kinds, kinds[best])
+            alike = few & (np.abs(kinds[:, -1] - kinds[best, -1]) < 1.3)
             sureness = (scores * alike / scores[best]).clip(0, 1)
             appearance = _appearance(sightings, kinds, sureness, *moves[best])
             near = squared_distances(kinds, appearance.appearances).min(1)
@@ -172,10 +168,6 @@ def _candidates(
                 _Candidate(scores[best], copies[best], moving_copies[best], appearance._replace(doubles=doubles))
             )
     return found
-
-
-def _is_as_large(appearances: NDArray, other: NDArray) -> NDArray[np.bool_]:
-    return np.asarray(np.abs(appearances[:, -1] - other[-1]) < 1.3)
 
 
 def _appearance(

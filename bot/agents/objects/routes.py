@@ -18,6 +18,8 @@ _PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way o
 _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
 _MEMORY = 0.999  # of a visit, for each step
 _PATIENCE = 3  # steps without moving, after which it is stuck
+_TIMING = np.linspace(-0.5, 1.5, 5)  # steps by which a key may act later than foreseen
+_COMMITMENT = 10  # steps
 _REACH = round(CELLS)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -28,15 +30,14 @@ class RouteFinder:
     def __init__(self) -> None:
         self._plan = FloorPlan()
         self._visits = self._tried = np.zeros((0, 0), np.float32)
-        self._stuck = 0
+        self._stuck = self._way = self._committed = 0
 
     def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int | None:
         """One of `WAYS`, for the place where the player will be when the key takes effect. None if it is stuck."""
         plan = self._plan
         plan.update(scenery, player)
-        # A player that jumps from tile to tile is never halfway to the next.
-        lead = player.velocity * delay + (player.velocity / 2).clip(-player.size / 4, player.size / 4)
-        x, y = plan.nearest_free((player.position + lead)[None])[0]
+        stretch = plan.nearest_free(_stretch(player, delay))
+        x, y = stretch[len(stretch) // 2]
         if self._visits.shape != plan.free.shape:
             self._visits, self._tried = np.zeros((2, *plan.free.shape), np.float32)
         self._visits *= _MEMORY
@@ -51,12 +52,38 @@ class RouteFinder:
         # Pellets that have come back are objects, until they pass into the background.
         pellets = (others[:, SIZE] < player.size).all(1) & (worth > -_SAFE)
         np.add.at(prizes, (rows, columns), np.where(pellets, 1, _PRIZE * worth.clip(0)) * ~hunts)
-        values = _search(plan.free, x, y, prizes, danger)
+        values, safety = _search(plan.free, stretch, prizes, danger)
         self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
         if self._stuck > _PATIENCE + delay or np.isinf(values).all():
             return None
         onward = WAYS @ player.velocity > 0.5
-        return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
+        # A key that turns it back always works, though later. One that turns it aside may not.
+        going = int((WAYS @ player.drift).argmax())
+        if np.abs(player.drift).max() > 1 and ((going - self._way) % 2 or self._committed < 0):
+            self._way = going
+        return self._without_dithering(values + onward * min(0.1, 0.1 * values.max()), safety)
+
+    def _without_dithering(self, values: NDArray, safety: NDArray) -> int:
+        """The best way. But soon after turning back, it does so again only to be safer, or if it has stopped."""
+        way, back = int(values.argmax()), (self._way + 2) % len(WAYS)
+        self._committed -= 1
+        if way == back and self._committed > 0 and self._stuck < 2:
+            others = np.where(np.arange(len(WAYS)) == back, -np.inf, values)
+            if np.isinf(others).all():  # the plan may be wrong about a wall
+                way = self._way
+            elif safety[others.argmax()] >= safety[back]:
+                way = int(others.argmax())
+        if way == back:
+            self._way, self._committed = way, _COMMITMENT
+        return way
+
+
+def _stretch(player: PlayerState, delay: int) -> Floats:
+    """Places at which a key that is pressed now may take effect. A turn is pressed all along them, or it is missed."""
+    along = player.velocity * (np.abs(player.velocity) >= np.abs(player.velocity[::-1]))
+    # A player that jumps from tile to tile is never halfway to the next.
+    slack = (_TIMING[:, None] * along).clip(-0.4 * player.size, 0.4 * player.size)
+    return np.asarray(player.position + along * delay + slack, np.float32)
 
 
 def _spread(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -64,20 +91,24 @@ def _spread(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> NDArray[np.u
     return np.asarray(cv2.dilate(cells.reshape(-1, cells.shape[-1]), _CROSS), np.uint8).reshape(cells.shape) & within
 
 
-def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
-    """The value of each way from a cell, or minus infinity if it is shut. Danger spreads as fast as the player goes."""
+def _search(
+    free: NDArray[np.uint8], stretch: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]
+) -> tuple[NDArray, NDArray]:
+    """The value of each way from some cells, or minus infinity if shut. Danger spreads as fast as the player goes."""
     escape_worth = _ESCAPE * danger.any()
     for _ in range(_REACH):
         danger = _spread(danger, free)
     # The four searches run side by side in one tall picture. None may go back through the player.
     fronts = np.zeros((len(WAYS), *free.shape), np.uint8)
-    for way, (dx, dy) in enumerate(WAYS):
-        along = [(y + dy * step, x + dx * step) for step in range(1, _REACH + 1)]
-        if all(0 <= row < len(free) and 0 <= column < free.shape[1] and free[row, column] for row, column in along):
-            fronts[(way, *along[-1])] = 1
-    is_open = fronts.any((1, 2))
+    (left, top), (right, bottom) = stretch.min(0), stretch.max(0)
+    ahead = stretch[:, None, None] + WAYS[:, None] * np.arange(1, _REACH + 1)[:, None]
+    x, y = np.moveaxis(ahead.clip(0, np.array(free.shape[::-1]) - 1), -1, 0)  # the border is never free
+    cells, ways = np.nonzero(free[y, x].all(2))
+    fronts[ways, y[cells, ways, -1], x[cells, ways, -1]] = 1
     unseen = np.repeat(free[None], len(WAYS), 0)
-    unseen[:, max(y - _REACH + 1, 0) : y + _REACH, max(x - _REACH + 1, 0) : x + _REACH] = 0
+    unseen[:, max(top - _REACH + 1, 0) : bottom + _REACH, max(left - _REACH + 1, 0) : right + _REACH] = 0
+    fronts &= unseen
+    is_open = fronts.any((1, 2))
     totals, lengths = np.zeros((2, len(WAYS)))
     for step in range(_HORIZON):
         fronts &= 1 - danger
@@ -89,4 +120,5 @@ def _search(free: NDArray[np.uint8], x: int, y: int, prizes: NDArray, danger: ND
         lengths += alive
         fronts = _spread(fronts, unseen)
         danger = _spread(danger, free)
-    return np.where(is_open, (totals + escape_worth) * np.minimum(lengths / (8 * CELLS), 1), -np.inf)
+    safety = np.minimum(lengths / (8 * CELLS), 1)
+    return np.where(is_open, (totals + escape_worth) * safety, -np.inf), safety

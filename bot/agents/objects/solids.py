@@ -14,6 +14,8 @@ from bot.tracking.table import POSITION, SIZE, TRACK, Objects, present
 Floats = NDArray[np.float32]
 SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
 _FEWEST_STOPS = 4
+_OVERHANG = 0.4  # of its size: how far past the end of a thing the player's middle may be, and still meet it
+_DOWN = 3
 _SURVIVED = 6  # steps
 _GROUND_ROWS = 16  # of a table: the things that stand out most
 # The four ways of moving are left, up, right and down. Along each, places grow.
@@ -29,13 +31,11 @@ class Solids(NamedTuple):
         return np.asarray(self.stops[sightings.kinds].any(1))
 
 
-def clearances(
-    position: Floats, size: Floats, centres: Floats, sizes: Floats, overhang: Floats | float = 0.4
-) -> Floats:
+def clearances(position: Floats, size: Floats, centres: Floats, sizes: Floats) -> Floats:
     """How far a player can go in each of the four ways before it meets each box. FAR if the box is not in that way."""
     offsets = centres - position
     gaps = offsets[..., _AXIS] * _SIGN - ((sizes + size) / 2)[..., _AXIS]
-    beside = (np.abs(offsets) - sizes / 2)[..., 1 - _AXIS] < overhang * size[..., 1 - _AXIS]
+    beside = (np.abs(offsets) - sizes / 2)[..., 1 - _AXIS] < _OVERHANG * size[..., 1 - _AXIS]
     return np.where(beside & (gaps > -SLACK), gaps, FAR).astype(np.float32)
 
 
@@ -46,8 +46,20 @@ def room_among(
 
     A `cautious` player does not count on standing with its middle over an edge.
     """
-    gaps = clearances(position[:, None], size, centres, sizes, np.array([0.4, 0.4, 0.4, 0 if cautious else 0.4]))
-    return np.asarray(np.where(stops, gaps, FAR).min(1))
+    room = np.full((4, len(position)), FAR, np.float32)
+    # This is `clearances` for only the ways that are stopped, since it runs at each step of each plan.
+    for way in np.flatnonzero(stops.any(0)):
+        axis, boxes = _AXIS[way], stops[:, way]
+        along, across = (centres[boxes, each, None] - position[:, each] for each in (axis, 1 - axis))
+        gaps = along * _SIGN[way] - (sizes[boxes, axis, None] + size[axis]) / 2
+        overhang = 0 if cautious and way == _DOWN else _OVERHANG
+        beside = np.abs(across) < sizes[boxes, 1 - axis, None] / 2 + overhang * size[1 - axis]
+        room[way] = np.where(beside & (gaps > -SLACK), gaps, np.float32(FAR)).min(0)
+    return room.T
+
+
+def within_room(move: Floats, player: PlayerState) -> Floats:
+    return np.asarray(np.minimum(np.maximum(move, -player.room[..., :2]), player.room[..., 2:]))
 
 
 def fit_solids(history: History, sightings: Sightings, kinds: int, player: PlayerState) -> Solids | None:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import Courses, fit_courses
+from bot.agents.objects.dynamics import Dynamics, fit_dynamics
 from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edges, with_open_edges
 from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
-from bot.agents.objects.kinds import find_kinds
+from bot.agents.objects.kinds import find_kinds, with_known
 from bot.agents.objects.maze import Maze, fit_maze
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import (
@@ -49,6 +50,7 @@ _PARTS: dict[str, Any] = {
     "solids": Solids,
     "maze": Maze,
     "steering": Steering,
+    "dynamics": Dynamics,
 }
 
 
@@ -69,6 +71,7 @@ class WorldModel(NamedTuple):
     maze: Maze | None = None
     steering: Steering | None = None
     is_barren: bool = False  # nothing has paid of late
+    dynamics: Dynamics | None = None
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
@@ -110,6 +113,8 @@ def pointer_state(position: Floats) -> PlayerState:
 def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
     """None when there is no player to be found."""
     kinds = find_kinds(history.objects, rng)
+    if last and last.player:
+        kinds = with_known(kinds, last.player.appearances)
     sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
     if not len(sightings.steps):
         return None
@@ -156,7 +161,8 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
         keys = key_values(history, actions, moves, outcomes.worth)
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        model = model._replace(maze=maze, steering=steering, is_barren=is_barren)
+        dynamics = fit_dynamics(history, player, motion, actions, rng) if solids and not maze else None
+        model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
         # A paddle's points come from wherever its ball goes next.
         return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
