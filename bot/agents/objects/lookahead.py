@@ -48,7 +48,9 @@ class LookAhead:
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         # Along one axis, two moves are enough.
-        self._plans = Plans(moves, is_brief=model.player is None, varies=not model.motion.has_one_axis)
+        self._plans = Plans(
+            moves, is_brief=model.player is None, varies=not model.motion.has_one_axis, is_unsure=bool(model.dynamics)
+        )
 
     def __call__(
         self,

@@ -10,6 +10,7 @@ _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _VARIANTS = 8  # of the last best plan, for each first move
 _OTHERS = 0.15  # counting the other plans a little keeps it from leaving everything to the last moment
+_OTHERS_IF_UNSURE = 0.5  # where small errors decide, the best of many plans is mostly the luckiest
 
 Moves = NDArray[np.int64]  # steps by first moves by plans
 
@@ -20,7 +21,8 @@ class Plans:
     The variants are a rolling-horizon evolution. They find what takes three moves or more.
     """
 
-    def __init__(self, moves: int, is_brief: bool, varies: bool) -> None:
+    def __init__(self, moves: int, is_brief: bool, varies: bool, is_unsure: bool = False) -> None:
+        self._others = _OTHERS_IF_UNSURE if is_unsure else _OTHERS
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
         switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
         is_long = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
@@ -41,7 +43,8 @@ class Plans:
     def values(self, totals: Floats) -> Floats:
         """Of each first move, from the `totals` of the plans last proposed."""
         self._best = self._latest[:, np.arange(len(totals)), totals.argmax(1)]
-        return np.asarray((1 - _OTHERS) * totals.max(1) + _OTHERS * totals[:, : self._simple.shape[2]].mean(1))
+        best, usual = totals.max(1), totals[:, : self._simple.shape[2]].mean(1)
+        return np.asarray((1 - self._others) * best + self._others * usual)
 
     def _variants(self, plan: NDArray[np.int64]) -> Moves:
         """Each but the first has one span of steps changed to a random move. All first moves get the same ones."""

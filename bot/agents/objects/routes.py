@@ -15,6 +15,7 @@ _HORIZON = 70  # cells
 _DISCOUNT = 0.88  # for each cell
 _NEW_CELL = 0.01  # what it is worth to go where it has not been of late, in pellets
 _PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way out, in pellets
+_NEAREST = 0.5  # in pellets: what it is worth to head for the nearest one, however far
 _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
 _MEMORY = 0.999  # of a visit, for each step
 _PATIENCE = 3  # steps without moving, after which it is stuck
@@ -91,6 +92,16 @@ def _spread(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> NDArray[np.u
     return np.asarray(cv2.dilate(cells.reshape(-1, cells.shape[-1]), _CROSS), np.uint8).reshape(cells.shape) & within
 
 
+def _leads_to_nearest(starts: NDArray[np.uint8], free: NDArray[np.uint8], goals: NDArray[np.bool_]) -> NDArray:
+    """Which ways have the shortest route to a goal. Danger is left out, since it would hide the last far pellets."""
+    reached = goals & free
+    for _ in range(2 * _HORIZON):
+        if (starts & reached).any():
+            break
+        reached = _spread(reached, free)
+    return np.asarray((starts & reached).max((1, 2)), float)
+
+
 def _search(
     free: NDArray[np.uint8], stretch: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]
 ) -> tuple[NDArray, NDArray]:
@@ -109,7 +120,7 @@ def _search(
     unseen[:, max(top - _REACH + 1, 0) : bottom + _REACH, max(left - _REACH + 1, 0) : right + _REACH] = 0
     fronts &= unseen
     is_open = fronts.any((1, 2))
-    totals, lengths = np.zeros((2, len(WAYS)))
+    totals, lengths = _NEAREST * _leads_to_nearest(fronts, unseen.max(0), prizes > 0.5), np.zeros(len(WAYS))
     for step in range(_HORIZON):
         fronts &= 1 - danger
         unseen &= 1 - fronts

@@ -7,7 +7,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.edges import with_fatal_edges
 from bot.agents.objects.following import PlayerFollower
-from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.kinds import MAX_KINDS, kind_of, with_known
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History, Memory
@@ -15,7 +15,7 @@ from bot.agents.objects.motion import wanted_positions
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
-from bot.agents.objects.world_model import fit_world, pointer_state
+from bot.agents.objects.world_model import WorldModel, fit_world, pointer_state
 from bot.core.segment import Segment
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from bot.tracking.tracker import Tracker
@@ -402,3 +402,26 @@ def test_a_wall_is_not_fatal_because_time_once_ran_out_during_the_hardest_push()
     last = np.where(player.slot >= 0, wanted[:, 0], 0).argmax()
     assert motion.beyond(wanted[last])[2] > 0.5
     assert not with_fatal_edges(motion, player, wanted, fit.outcomes._replace(losses=np.arange(1500) == last))
+
+
+def test_the_network_foresees_that_a_jump_goes_higher_while_its_key_is_held():
+    class SpringyTower(Tower):
+        def step(self, action):
+            self.fall += 2.0 * (-6 < self.fall + 1 < 0 and not action[1]) + 3.0 * (self.fall < -6 and not action[1])
+            return super().step(action)
+
+    env = SpringyTower()
+    _, fit = random_play(env, 1500)
+    model, codes = fit.model, ActionSet(env.game_spec).codes
+    rising = fit.player.at(np.flatnonzero(fit.player.velocity[:, 1] < -15))
+    let_go, held = (
+        model.dynamics.move(model.motion, rising, codes[np.full((3, len(rising.slot)), keys)])[:, 1] for keys in (0, 1)
+    )
+    assert np.median(let_go - held) == pytest.approx(6, abs=2)
+    assert np.array_equal(WorldModel.from_arrays(model.arrays()).dynamics.last, model.dynamics.last)
+
+
+def test_a_look_of_the_players_is_not_lost_in_a_crowd_that_looks_similar():
+    crowd, look = np.ones((MAX_KINDS, 7), np.float32), np.full((1, 7), 1.2, np.float32)
+    kinds = with_known(crowd, np.concatenate([look, crowd[:1]]))
+    assert len(kinds) == MAX_KINDS and (kinds == look).all(1).sum() == 1
