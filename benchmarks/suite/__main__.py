@@ -14,7 +14,7 @@ import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.harness import RESULTS, load, result_of, save, started
+from benchmarks.harness import RESULTS, result_of, save, started
 from benchmarks.suite import real
 from benchmarks.suite.ablations import ABLATIONS
 from benchmarks.suite.catalog import GROUPS, steps_for
@@ -42,19 +42,19 @@ def jobs(names, agents, seeds):
 
 
 def ablate(game, name, seed):
-    """A simulated run holds the whole agent's score too, so that the pair stays fair when the agent changes."""
-    whole, steps = load(f"suite/{game}.default.{seed}"), ABLATIONS[name].steps
-    if not whole:
-        raise RuntimeError(f"measure {game} with the whole agent first")
-    return simulate(game, name, seed, steps) | {"with": early_score(*whole.values(), steps)}
+    """A run without one mechanism, with the whole agent's score, so the pair stays fair as the agent changes."""
+    steps = ABLATIONS[name].steps
+    if steps_for(game):
+        whole, lacking = (simulate(game, agent, seed, steps) for agent in ("default", name))
+    else:
+        whole, lacking = (real.learn(game, agent, seed) for agent in ("whole", name))
+    return lacking | {"with": early_score(whole, steps)}
 
 
 def ablation_jobs(seed):
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
-            if not steps_for(game):
-                yield f"{game}.whole.{seed}", (real.learn, game, "whole", seed)
-            yield f"{game}.without-{name}.{seed}", (ablate if steps_for(game) else real.learn, game, name, seed)
+            yield f"{game}.without-{name}.{seed}", (ablate, game, name, seed)
 
 
 def measure(job):

@@ -95,8 +95,7 @@ def ablations():
     for name, ablation in ABLATIONS.items():
         for game in ablation.games:
             if lacking := runs(game, f"without-{name}"):
-                whole = [run["with"] for run in lacking if "with" in run]
-                whole = whole or [early_score(run, None) for run in runs(game, "whole")]
+                whole = [run["with"] for run in lacking]
                 without = [early_score(run, ablation.steps) for run in lacking]
                 rows.append([ablation.description, game, cell(whole, fmean), cell(without, fmean)])
     return rows
