@@ -166,7 +166,9 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     penalties = np.concatenate([subtle * 0.1, np.tile(subtle * 0.5, count - 1), np.full(count, 2.0), [1, 1]])
 
     situations = _situations(sample, low, high, speed)
-    edges = ((arrival >= high - 0.5) | blocked[:, 2:]).astype(int) - ((arrival <= low + 0.5) | blocked[:, :2])
+    # A player whose size changes is stopped short of the furthest that its middle has been.
+    margin = np.minimum(sample.size / 3, speed / 2).clip(0.5)
+    edges = ((arrival >= high - margin) | blocked[:, 2:]).astype(int) - ((arrival <= low + margin) | blocked[:, :2])
     fits = []
     for delay in range(MAX_DELAY + 1):
         keys, targets = (each[:, steps] for each in acting(history, actions, delay))

@@ -425,3 +425,25 @@ def test_a_look_of_the_players_is_not_lost_in_a_crowd_that_looks_similar():
     crowd, look = np.ones((MAX_KINDS, 7), np.float32), np.full((1, 7), 1.2, np.float32)
     kinds = with_known(crowd, np.concatenate([look, crowd[:1]]))
     assert len(kinds) == MAX_KINDS and (kinds == look).all(1).sum() == 1
+
+
+def test_a_paddle_that_grows_is_not_thought_slow_because_the_wall_then_stops_it_sooner():
+    class Paddle(Gunner):
+        half, steps = 8, 0
+
+        def step(self, action):
+            self.steps += 1
+            self.half = 8 if self.steps < 150 else 10
+            self.x = int(np.clip(self.x + (0, -12, 12)[action[0]], self.half, 128 - self.half))
+            return self.draw(), 0.0, False, False, {}
+
+        def draw(self):
+            picture = np.zeros((3, 160, 128), np.uint8)
+            picture[:, 148:156, self.x - self.half : self.x + self.half] = 200
+            return picture
+
+    rng = np.random.default_rng(0)
+    _, fit = random_play(Paddle(), 1200, lambda _: np.array([rng.choice(3, p=(0.2, 0.5, 0.3)), 0]))
+    resting = fit.player.at(np.flatnonzero((fit.player.position[:, 0] > 40) & (fit.player.velocity[:, 0] == 0)))
+    moves = fit.model.motion.move(resting, np.full((2, len(resting.slot)), 2), resting.position)
+    assert np.median(moves[:, 0]) == pytest.approx(-12, abs=1)
