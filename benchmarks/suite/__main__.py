@@ -13,6 +13,7 @@ Gameworld needs `pip install --no-deps gameworld`, Atari `pip install ale-py`, a
 import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from benchmarks.harness import RESULTS, result_of, save, started
 from benchmarks.suite import real
@@ -41,14 +42,17 @@ def jobs(names, agents, seeds):
                         yield f"{game}.constant.{number}", (real.play_constantly, game, action)
 
 
+@cache
+def whole_score(game, seed, steps):
+    whole = simulate(game, "default", seed, steps) if steps_for(game) else real.learn(game, "whole", seed)
+    return early_score(whole, steps)
+
+
 def ablate(game, name, seed):
     """A run without one mechanism, with the whole agent's score, so the pair stays fair as the agent changes."""
     steps = ABLATIONS[name].steps
-    if steps_for(game):
-        whole, lacking = (simulate(game, agent, seed, steps) for agent in ("default", name))
-    else:
-        whole, lacking = (real.learn(game, agent, seed) for agent in ("whole", name))
-    return lacking | {"with": early_score(whole, steps)}
+    lacking = simulate(game, name, seed, steps) if steps_for(game) else real.learn(game, name, seed)
+    return lacking | {"with": whole_score(game, seed, steps)}
 
 
 def ablation_jobs(seed):

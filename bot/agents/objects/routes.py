@@ -96,9 +96,9 @@ def _leads_to_nearest(starts: NDArray[np.uint8], free: NDArray[np.uint8], goals:
     """Which ways have the shortest route to a goal. Danger is left out, since it would hide the last far pellets."""
     reached = goals & free
     for _ in range(2 * _HORIZON):
-        if (starts & reached).any():
+        if (starts & reached).any() or np.array_equal(wider := _spread(reached, free), reached):
             break
-        reached = _spread(reached, free)
+        reached = wider
     return np.asarray((starts & reached).max((1, 2)), float)
 
 
