@@ -19,8 +19,10 @@ _SMALLEST = 2  # pixels
 _MOST_DIMNESS = 40
 _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
-_NEW_SCENE_SHARE, _NEW_SCENE_STEPS = 0.3, 6
+_NEW_SCENE_SHARE, _NEW_PART_SHARE, _NEW_SCENE_STEPS = 0.3, 0.05, 6
 _TEXTURE_SHARE, _SCROLL_SHARE = 0.04, 0.12
+_BETTER = 0.7  # of the pixels that differ from one scene, for another to take its place
+_LONGEST_SHAKE = 30  # steps
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -75,16 +77,20 @@ class _Scene:
 
     Of a pixel's two colours, the background is the one seen for longer. A patch whose outline shows in the picture is
     a thing, and may stand still for long. One whose outline shows only in the background is a ghost: the place that a
-    thing has left. That is cleared at once.
+    thing has left. That is cleared at once. So is a large, steady patch with outlines of both sorts, which is part of a
+    new level.
     """
 
     def __init__(self, picture: Picture) -> None:
         self.colours, self._rivals = picture.copy(), picture.copy()
         self._time, self._rival_time = np.ones(picture.shape[:2], np.float32), np.zeros(picture.shape[:2], np.float32)
-        self._steps = 0
+        self._steps, self._usual_share = 0, 1.0
+
+    def difference(self, picture: Picture) -> NDArray[np.uint8]:
+        return _largest_channel(cv2.absdiff(picture, self.colours))
 
     def contrast(self, picture: Picture) -> NDArray[np.uint8]:
-        exact = _largest_channel(cv2.absdiff(picture, self.colours))
+        exact = self.difference(picture)
         if (share := _share(exact)) < _TEXTURE_SHARE:
             return exact
         # A fine texture that shifts or shimmers stays within the range of its neighbours.
@@ -107,8 +113,8 @@ class _Scene:
     def learn(self, picture: Picture, contrast: NDArray[np.uint8]) -> Foreground:
         """Takes the picture into the background, and returns what differs from it, without ghosts."""
         differs = contrast > FAINT
-        if self._steps % 4 == 0:  # follows slow changes of light
-            cv2.copyTo(cv2.addWeighted(self.colours, 0.75, picture, 0.25, 0), (~differs).view(np.uint8), self.colours)
+        if self._steps % 4 == 0:
+            self._follow_light(picture, ~differs)
         self._steps += 1
         self._time *= _MEMORY
         self._time += ~differs
@@ -126,6 +132,9 @@ class _Scene:
 
         colours, rivals = self.colours.reshape(-1, 3), self._rivals.reshape(-1, 3)
         times, rival_times = self._time.reshape(-1), self._rival_time.reshape(-1)
+        steady = np.bincount(components, rival_times[places] > _NEW_SCENE_STEPS, count)
+        large = steady > np.maximum(_NEW_PART_SHARE * len(times), 0.85 * np.bincount(components))
+        haste[large & (old > new / 4)] = _HASTE[1]
         seen = picture.reshape(-1, 3).take(places, 0)
         again = _largest_channel(cv2.absdiff(seen[None], rivals.take(places, 0)[None]))[0] <= FAINT
         time = rival_times[places] + np.where(again, 1, -1)
@@ -137,13 +146,21 @@ class _Scene:
         real = (old < 1.25 * new)[components]
         return Foreground(places[real], strength[real], components[real])
 
+    def _follow_light(self, picture: Picture, where: NDArray[np.bool_]) -> None:
+        """Takes up slow changes. A sudden one may be a shake, which would blur the scene."""
+        share = _share(self.difference(picture))
+        self._usual_share = min(share, self._usual_share + 0.02)
+        if share < self._usual_share + _SCROLL_SHARE:
+            cv2.copyTo(cv2.addWeighted(self.colours, 0.75, picture, 0.25, 0), where.view(np.uint8), self.colours)
+
 
 class Background:
     """What a game shows behind its objects, through scrolling, flashes and changes of level."""
 
     def __init__(self, picture: Picture) -> None:
         self._scene = self._other_scene = _Scene(picture)
-        self._strange_steps = 0
+        self._unshaken: _Scene | None = None  # the scene as it was before it began to move
+        self._strange_steps = self._still_steps = 0
         self._dimness = 0.0  # contrast that is put down to moving scenery
         self._scenery, self._restless = MovingScenery(picture), RestlessZones(picture)
 
@@ -171,14 +188,27 @@ class Background:
 
     def _match(self, picture: Picture) -> NDArray[np.uint8]:
         """Takes up the scene that fits the picture best, and returns the contrast with it."""
+        self._undo_shake(picture)
         contrast = self._scene.contrast(picture)
         if _share(contrast) > _SCROLL_SHARE:
             for scene in (self._other_scene, self._scrolled(picture)):
-                if scene and _share(other := scene.contrast(picture)) < _share(contrast) * 0.7:
+                if scene and _share(other := scene.contrast(picture)) < _share(contrast) * _BETTER:
                     if scene is self._other_scene:
                         self._other_scene = self._scene
+                    else:
+                        self._unshaken, self._still_steps = self._unshaken or self._scene, 0
                     self._scene, contrast = scene, other
         return contrast
+
+    def _undo_shake(self, picture: Picture) -> None:
+        """A picture that shakes comes back exactly, which a scene that is scrolled to and fro does not."""
+        self._still_steps += 1
+        if not self._unshaken or self._still_steps > _LONGEST_SHAKE:
+            self._unshaken = None
+        elif _share(self._unshaken.difference(picture)) < min(
+            _SCROLL_SHARE, _share(self._scene.difference(picture)) * _BETTER
+        ):
+            self._scene, self._unshaken = self._unshaken, None
 
     def _learn(self, picture: Picture, contrast: NDArray[np.uint8]) -> Foreground:
         if _share(contrast) <= _NEW_SCENE_SHARE:

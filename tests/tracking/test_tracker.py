@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -137,3 +138,24 @@ def test_a_snake_is_cut_into_its_head_and_still_pieces():
 def test_a_flat_sprite_that_creeps_along_is_no_snake():
     ells = (with_squares(BLACK, (t, 40, RED), (t + 8, 40, RED), (t, 48, RED)) for t in range(0, 120, 2))
     assert len(follow([BLACK, *ells])[-1]) == 1
+
+
+def tiled(seed):
+    return np.random.default_rng(seed).integers(200, size=(15, 20, 3), dtype=np.uint8).repeat(8, 0).repeat(8, 1)
+
+
+@pytest.mark.parametrize("reach", [0.8, 1.4, 2.6])
+def test_a_picture_that_shakes_leaves_no_trace_in_the_background(reach):
+    rng = np.random.default_rng(0)
+    pictures = [with_squares(tiled(0), (20 + t, 50, RED)) for t in range(90)]
+    for t in range(30, 44):
+        shift = np.column_stack([np.eye(2), reach * rng.choice([-1, 1], 2)])
+        pictures[t] = cv2.warpAffine(pictures[t], shift, (160, 120))
+    assert [len(rows) for rows in follow(pictures)[48:]] == [1] * 42
+
+
+def test_a_new_level_that_changes_only_part_of_the_picture_is_soon_scenery():
+    first, second = np.full((2, 120, 160, 3), 90, np.uint8)
+    first[30:70, 20:70], second[20:80, 50:110] = 160, 20
+    seen = follow([first] * 300 + [with_squares(second, (20 + 2 * t, 100, RED)) for t in range(20)])
+    assert seen[-1][:, POSITION].tolist() == [[62, 104]]
