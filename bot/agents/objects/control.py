@@ -12,6 +12,7 @@ from bot.agents.objects.obedience import Obedience
 from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.roaming import Roamer
 from bot.agents.objects.routes import RouteFinder
+from bot.agents.objects.slow_games import has_moved
 from bot.agents.objects.solids import over_ground, scrolling
 from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
@@ -55,7 +56,7 @@ class PlanningController:
         self._heading = 0.0
         self._follower, self._obedience = PlayerFollower(), Obedience()
         self._routes, self._roamer = RouteFinder(), Roamer()
-        self._random_steps = 0
+        self._random_steps = self._waited = 0
         self._experience = 0
         self._exploits = True
 
@@ -75,7 +76,12 @@ class PlanningController:
         """Needs a model."""
         rng, actions, look_ahead = self._rng, self._actions, self._look_ahead
         assert look_ahead is not None
-        hold = _HOLD if self.last_step is None or self.last_step.player.slot >= 0 else _SEARCHING_HOLD
+        last = self.last_step
+        if last and self._waited < look_ahead.model.longest_wait and not has_moved(last.objects, objects):
+            self._waited += 1
+            return last.action
+        self._waited = 0
+        hold = _HOLD if last is None or last.player.slot >= 0 else _SEARCHING_HOLD
         self._preferred = np.where(
             rng.random(len(self._preferred)) < 1 / hold, rng.integers(actions.sizes), self._preferred
         )

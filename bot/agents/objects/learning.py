@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
@@ -11,6 +12,7 @@ from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.outcomes import judge
 from bot.agents.objects.q_function.network import QFunction, new_q_function
 from bot.agents.objects.q_function.training import train_q_function
+from bot.agents.objects.slow_games import first_steps, longest_wait, merged
 from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.agents.objects.world_model import Fit, fit_world
 from bot.core.interfaces import AlgorithmState
@@ -56,8 +58,12 @@ class ModelLearner:
             return
         gap = np.clip(_GAP_SHARE * self._experience, _SHORTEST_GAP, _LONGEST_GAP)
         history, model = self._memory.history(), self.knowledge.model
+        new = self._memory.newest(self._experience - self._q_trained_at)
+        if wait := 0 if self._actions.has_pointer else longest_wait(history):
+            first = first_steps(history, wait)
+            history, new = merged(history, first), new[first]
         if fit := fit_world(history, self._actions, model, self._rng):
-            model = fit.model
+            model = fit.model._replace(longest_wait=wait)
         elif model and model.player is None and not self._arbiter.look_ahead_leads:
             model = None  # the pointer seemed to matter only by chance
         if model:  # an old model plays on when no new one fits, and is judged all the same
@@ -78,20 +84,19 @@ class ModelLearner:
         enough = _SURELY_SEEN if self.knowledge.wants_pictures else _WELL_SEEN
         needed = bool(sprite) or (seen[-_RECENT:].mean() < enough and not self._arbiter.look_ahead_leads)
         wanted = self._sprites.wants_pictures(self._experience, needed)
-        q_function = self._trained_q_function(history, fit) if fit else self.knowledge.q_function
+        q_function = self._trained_q_function(history, fit, new) if fit else self.knowledge.q_function
         self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)
 
-    def _trained_q_function(self, history: History, fit: Fit) -> QFunction | None:
+    def _trained_q_function(self, history: History, fit: Fit, new: NDArray[np.bool_]) -> QFunction | None:
         """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see."""
         old, rng = self.knowledge.q_function, self._q_rng
         if self._actions.has_pointer or fit.model.maze:
             return None
         if self._experience < _FIRST_Q_FUNCTION:
             return old
-        new = self._memory.newest(self._experience - self._q_trained_at)
         self._q_trained_at = self._experience
         return train_q_function(old or new_q_function(self._actions, rng), history, fit, self._actions, new, rng)
 

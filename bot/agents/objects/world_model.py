@@ -13,6 +13,7 @@ from bot.agents.objects.dynamics import Dynamics, fit_dynamics
 from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edges, with_open_edges
 from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
+from bot.agents.objects.hazards import Hazards, fit_hazards
 from bot.agents.objects.kinds import find_kinds, with_known
 from bot.agents.objects.maze import Maze, fit_maze
 from bot.agents.objects.memory import History
@@ -40,6 +41,7 @@ from bot.tracking.table import MAX_OBJECTS, picture_size
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
+_HARMFUL = 0.2  # of a life
 _EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
@@ -51,6 +53,7 @@ _PARTS: dict[str, Any] = {
     "maze": Maze,
     "steering": Steering,
     "dynamics": Dynamics,
+    "hazards": Hazards,
 }
 
 
@@ -72,17 +75,20 @@ class WorldModel(NamedTuple):
     steering: Steering | None = None
     is_barren: bool = False  # nothing has paid of late
     dynamics: Dynamics | None = None
+    longest_wait: int = 0  # steps, for the next move of a slow game
+    hazards: Hazards | None = None
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
         arrays |= {"key_values": self.key_values, "is_barren": np.array(self.is_barren)}
+        arrays |= {"longest_wait": np.array(self.longest_wait)}
         return arrays | pack_parts(self, _PARTS)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WorldModel":
         parts = unpack_parts(arrays, _PARTS)
         parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
-        parts |= {"is_barren": bool(arrays.get("is_barren"))}
+        parts |= {name: arrays[name].item() for name in ("is_barren", "longest_wait") if name in arrays}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )
@@ -163,6 +169,10 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
         model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
         dynamics = fit_dynamics(history, player, motion, actions, rng) if solids and not maze else None
         model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
+        if appearance and not is_paddle:
+            alive = (player.slot >= 0) & ~outcomes.dying
+            losses = _unexplained_losses(outcomes, events, contacts)
+            model = model._replace(hazards=fit_hazards(wanted[alive], losses[alive], size))
         paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
         # A paddle's points come from wherever its ball goes next.
         return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
@@ -192,6 +202,11 @@ def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng
     # Of many kinds, one always seems to matter a little by chance. Only real evidence grows with the play.
     needed = _POINTER_EVIDENCE * np.clip(len(history.rewards) / _EARLY, 1, 2.5) ** 0.5
     return best if best.model.contacts.evidence.max() > needed else None
+
+
+def _unexplained_losses(outcomes: Outcomes, events: Events, contacts: ContactValues) -> NDArray[np.bool_]:
+    hurts = np.column_stack([events.touches, events.edges]) @ (contacts.values < -_HARMFUL)
+    return outcomes.losses & (np.convolve(hurts, np.ones(3), "same") < 0.5)
 
 
 def _is_paddle(motion: Motion, contacts: ContactValues, events: Events) -> bool:

@@ -9,50 +9,25 @@ import numpy as np
 import pytest
 
 import bot
-from bot.agents.algorithms import make_agent_policy, make_algorithm
+from bot.agents.algorithms import make_algorithm
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter
 from bot.agents.objects.knowledge import Status
 from bot.agents.objects.learning import ModelLearner
 from bot.agents.objects.memory import History
 from bot.agents.objects.world_model import fit_world
-from bot.agents.settings.resolve import resolve_settings
 from bot.core.game import GameEnv
 from bot.core.segment import Segment
 from bot.core.spec import ChoiceHead, FrameStack, GameSpec, PointerHead
 from bot.envs.games import Game
-from bot.runtime.actor import Actor
 from bot.runtime.model_paths import load_model
 from bot.store.checkpoint import load_checkpoint
 from bot.tracking.tracker import Tracker
+from tests.agents.objects.playing import learn
 from tests.agents.tiny_games import Gunner, Hail, Labyrinth, Meadow, Rocks, Snake
 from tests.tracking.real_clips import load_clip
 
 FORMAT_4 = Path(__file__).parents[2] / "store" / "fixtures" / "checkpoint-4.safetensors"
-
-
-class Link:
-    def __init__(self, algorithm):
-        self.algorithm, self.rewards = algorithm, []
-
-    def send(self, segment):
-        self.rewards += segment.rewards.tolist()
-        self.algorithm.add(segment)
-        while self.algorithm.update_due():
-            self.algorithm.update()
-        self.fresh = self.algorithm.weights()
-
-    def receive(self):
-        return vars(self).pop("fresh", None)
-
-
-def learn(env, steps, **overrides):
-    settings = resolve_settings(env.game_spec, None, None, overrides)
-    link = Link(make_algorithm(env.game_spec, settings, seed=0, device="cpu"))
-    actor = Actor(env, make_agent_policy(env.game_spec, settings), 0, link, settings.segment_steps)
-    for _ in range(steps):
-        actor.step()
-    return link
 
 
 def play_catch(model, see=lambda observation: observation):

@@ -14,8 +14,7 @@ from bot.agents.objects.q_function.training import train_q_function
 from bot.core.segment import Segment
 from bot.envs.games import Game
 from bot.tracking.table import COLUMNS, MAX_OBJECTS
-from tests.agents.objects.test_object_agent import learn
-from tests.agents.objects.test_world_model import random_play
+from tests.agents.objects.playing import learn, random_play
 from tests.agents.tiny_games import Fencer
 
 

@@ -9,7 +9,7 @@ from bot.agents.objects.sprite.detector import SpriteDetector
 from bot.agents.objects.sprite.discovery import discover_path, keypoints_of, outline
 from bot.envs.games import Game
 from bot.tracking.table import COLUMNS, POSITION, SIZE, TRACK
-from tests.agents.objects.test_object_agent import learn
+from tests.agents.objects.playing import learn
 from tests.agents.tiny_games import Confetti
 from tests.tracking.real_clips import load_clip
 

@@ -10,33 +10,15 @@ from bot.agents.objects.following import PlayerFollower
 from bot.agents.objects.kinds import MAX_KINDS, kind_of, with_known
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
-from bot.agents.objects.memory import History, Memory
+from bot.agents.objects.memory import History
 from bot.agents.objects.motion import wanted_positions
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
 from bot.agents.objects.world_model import WorldModel, fit_world, pointer_state
-from bot.core.segment import Segment
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
-from bot.tracking.tracker import Tracker
+from tests.agents.objects.playing import random_play
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Snake, Tower
-
-
-def random_play(env, steps, policy=lambda env: env.action_space.sample()):
-    memory, tracker = Memory(len(env.game_spec.heads), steps), Tracker()
-    env.action_space.seed(0)
-    while len(memory) < steps:
-        tracker.forget_objects()
-        observation, ended, played = env.reset(seed=len(memory))[0], False, []
-        while not ended and len(memory) + len(played) < steps:
-            objects, action = tracker.track(np.moveaxis(observation[-3:], 0, -1).copy()), policy(env)
-            observation, reward, ended, *_ = env.step(action)
-            played.append((objects, action, reward))
-        objects, actions, rewards = map(np.array, zip(*played, strict=True))
-        frames, ending = np.zeros((len(played) + 1, 1)), "terminated" if ended else "truncated"
-        memory.add(Segment(frames, actions, rewards, 0 * rewards, 0, ending, objects=objects))
-    history = memory.history()
-    return history, fit_world(history, ActionSet(env.game_spec), None, np.random.default_rng(0))
 
 
 def test_ledges_are_solid_from_above_only_and_climbing_pays():
