@@ -8,6 +8,7 @@
 
 Each result is stored as it comes, in benchmarks/results/suite/. Delete its file to measure it again.
 Gameworld needs `pip install --no-deps gameworld`, Atari `pip install ale-py`, and the real games their Debian packages.
+examples.py says how to install the games of Pyxel and Pygame Zero.
 """
 
 import argparse
@@ -45,7 +46,7 @@ def jobs(names, agents, seeds):
 @cache
 def whole_score(game, seed, steps):
     whole = simulate(game, "default", seed, steps) if steps_for(game) else real.learn(game, "whole", seed)
-    return early_score(whole, steps)
+    return early_score(game, whole, steps)
 
 
 def ablate(game, name, seed):

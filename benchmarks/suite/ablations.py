@@ -66,20 +66,20 @@ ABLATIONS = {
     "dating": Ablation(
         "Dating a loss back to its cause",
         ("Asterix", "Seaquest"),
-        patch(f"{_OBJECTS}.outcomes._causes", lambda shown, *_: shown),
+        patch(f"{_OBJECTS}.outcomes.find_causes", lambda shown, *_: shown),
     ),
     "icons": Ablation(
         "Leaving icons out of the search for the player",
         ("pacman4console",),
         patch(f"{_OBJECTS}.sightings.Sightings.without_icons", lambda sightings: sightings),
     ),
-    "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.world_model.find_shots", lambda *_: None)),
+    "shots": Ablation("Shots and aiming", ("Seaquest",), patch(f"{_OBJECTS}.fitting.find_shots", lambda *_: None)),
     "home": Ablation("Heading for the place that pays", ("Freeway", "Explode"), patch(f"{_OBJECTS}.homing._HOMING", 0)),
-    "solids": Ablation("Solid things", ("xjump",), patch(f"{_OBJECTS}.world_model.fit_solids", lambda *_: None)),
+    "solids": Ablation("Solid things", ("xjump",), patch(f"{_OBJECTS}.fitting.fit_solids", lambda *_: None)),
     "progress": Ablation(
         "Heading the way that pays",
         ("xjump",),
-        patch(f"{_OBJECTS}.world_model.fit_progress", lambda *_: np.zeros(2, np.float32)),
+        patch(f"{_OBJECTS}.fitting.fit_progress", lambda *_: np.zeros(2, np.float32)),
     ),
     "doubles": Ablation(
         "Telling the player from things like it", ("nsnake",), patch(f"{_OBJECTS}.player.find_kinds", _no_finer_kinds)
@@ -93,11 +93,9 @@ ABLATIONS = {
         ("dodgindiamond2",),
         patch("bot.tracking.restless.RestlessZones.hide", lambda *_: None),
     ),
-    "mazes": Ablation(
-        "Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.world_model.fit_maze", lambda *_: None)
-    ),
+    "mazes": Ablation("Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.fitting.fit_maze", lambda *_: None)),
     "steering": Ablation(
-        "Turn and thrust", ("vectoroids",), patch(f"{_OBJECTS}.world_model.find_steered_player", lambda *_: None)
+        "Turn and thrust", ("vectoroids",), patch(f"{_OBJECTS}.fitting.find_steered_player", lambda *_: None)
     ),
     "rivals": Ablation(
         "Preferring the player to kinds that show beside it", ("vectoroids",), patch(f"{_OBJECTS}.player._OFTEN", 1)
@@ -154,7 +152,7 @@ ABLATIONS = {
     "sight": Ablation(
         "Keeping the player in sight, over 20,000 steps",
         ("Pong",),
-        patch(f"{_OBJECTS}.world_model.hiding_edges", lambda *_: False),
+        patch(f"{_OBJECTS}.fitting.hiding_edges", lambda *_: False),
         20_000,
     ),
     "serves": Ablation(
@@ -181,9 +179,9 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.obedience._OBEYS", np.inf),
     ),
     "dynamics": Ablation(
-        "A network for the player's motion among solid things",
+        "A network for motion among solid things, with less trust in the best plan",
         ("xjump",),
-        patch(f"{_OBJECTS}.world_model.fit_dynamics", lambda *_: None),
+        patch(f"{_OBJECTS}.fitting.fit_dynamics", lambda *_: None),
     ),
     "commitment": Ablation(
         "Keeping to a way in a maze after turning back", ("njam",), patch(f"{_OBJECTS}.routes._COMMITMENT", 0)
@@ -196,7 +194,41 @@ ABLATIONS = {
     "fatal-edges": Ablation(
         "Finding where an edge is really fatal",
         ("nsnake",),
-        patch(f"{_OBJECTS}.world_model.with_fatal_edges", lambda *_: None),
+        patch(f"{_OBJECTS}.fitting.with_fatal_edges", lambda *_: None),
+    ),
+    "hazards": Ablation("Deadly places", ("Vortexion",), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)),
+    "slow-games": Ablation("A slow beat", ("Snake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
+    "faint-hopes": Ablation(
+        "Giving up faint hopes for a far mark",
+        ("Snake",),
+        patch(f"{_OBJECTS}.lookahead.LookAhead._without_faint_hopes", lambda look_ahead: look_ahead.values),
+    ),
+    "shakes": Ablation("Undoing a shake", ("Megaball",), patch("bot.tracking.background._LONGEST_SHAKE", 0)),
+    "new-parts": Ablation(
+        "Taking in a level that changes only in part",
+        ("Megaball",),
+        patch("bot.tracking.background._NEW_PART_SHARE", 1),
+    ),
+    "respawns": Ablation(
+        "Seeing lost lives that the game does not report",
+        ("Flappy",),
+        patch(f"{_OBJECTS}.fitting.with_respawns", lambda history, _: history),
+    ),
+    "disobedience": Ablation(
+        "Dating a loss by when the keys stopped working",
+        ("Flappy",),
+        patch(f"{_OBJECTS}.fitting.obeyed_steps", lambda *_: 0),
+    ),
+    "leaps": Ablation(
+        "Leaving leaps out of the search for the player", ("Flappy",), patch(f"{_OBJECTS}.player._LEAP", np.inf)
+    ),
+    "taps": Ablation(
+        "Plans of timed taps, for a game of one key", ("Flappy", "Aviate"), patch(f"{_OBJECTS}.plans._TAPPED_MOVES", 0)
+    ),
+    "astray": Ablation(
+        "Less berth across a thing's course than along it",
+        ("Flappy", "Shooter", "Drive"),
+        patch(f"{_OBJECTS}.lookahead._ASTRAY", 1),
     ),
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))

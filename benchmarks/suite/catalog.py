@@ -1,6 +1,7 @@
 """The suite's games, and the published results that they are compared with."""
 
 from benchmarks.harness import REPOSITORY
+from benchmarks.suite.examples import EXAMPLES
 
 # Total reward in the first 10,000 steps, from table 1 of arXiv 2505.24784.
 AXIOM = {
@@ -15,9 +16,10 @@ DRQ = {"Boxing": 9.0, "Breakout": 19.8, "Pong": -9.1}
 SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump", "vectoroids", "rockdodger"]
 # These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
 FORMERLY_UNSEEN = [
-    "alienblaster", "aliens", "circuslinux", "criticalmass", "dodgindiamond2", "excellent-bifurcation", "geki2",
-    "gnujump", "hannah", "kapman", "kbreakout", "kollision", "maelstrom", "mousetrap", "nibbles", "ninvaders", "njam",
-    "open-invaders", "pacman4console", "pangzero", "tecnoballz", "wing", "xsoldier",
+    "alienblaster", "aliens", "circuslinux", "criticalmass", "dodgindiamond2", "excellent-bifurcation", "flappybird",
+    "geki2", "gnujump", "hannah", "kapman", "kbreakout", "kollision", "maelstrom", "mousetrap", "nibbles",
+    "ninvaders", "njam", "open-invaders", "pacman4console", "pangzero", "pgzero-asteroids", "pyxel-jump", "tecnoballz",
+    "wing", "xsoldier",
 ]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship
@@ -31,4 +33,6 @@ ABLATION_STEPS, ABLATION_MINUTES = 5000, 6
 
 def steps_for(game):
     """None for a real game."""
+    if game in EXAMPLES:
+        return ABLATION_STEPS
     return 10_000 if game in AXIOM else 100_000 if game in DRQ else 20_000 if game in BBF else None

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from benchmarks.suite.ablations import ABLATIONS
 from benchmarks.suite.catalog import AXIOM
+from benchmarks.suite.examples import EXAMPLES
 from bot.agents.algorithms import make_agent_policy, make_algorithm
 from bot.agents.device import configure_torch
 from bot.agents.settings.resolve import resolve_settings
@@ -33,13 +34,17 @@ class Link:
         return self.algorithm.weights() if changed else None
 
 
+def source_of(game):
+    module = "gameworld" if game in AXIOM else "examples" if game in EXAMPLES else None
+    return f"gym:benchmarks.suite.{module}:{game}-v0" if module else f"gym:ale_py:ALE/{game}-v5"
+
+
 def run(game, agent, seed, steps):
-    """The total reward after each thousand steps, and the step and score at which each Atari game ended."""
+    """The total reward after each thousand steps, and the step and score at which each game ended."""
     configure_torch()
     if agent in ABLATIONS:
         ABLATIONS[agent].patch.start()
-    source = f"gym:benchmarks.suite.gameworld:{game}-v0" if game in AXIOM else f"gym:ale_py:ALE/{game}-v5"
-    with closing(Game(source).open()) as env:
+    with closing(Game(source_of(game)).open()) as env:
         spec = env.game_spec
         settings = resolve_settings(spec, "ppo" if agent == "ppo" else None, None, {})
         link = Link(make_algorithm(spec, settings, seed=seed, device="cpu"))

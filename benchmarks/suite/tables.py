@@ -14,6 +14,7 @@ from benchmarks.suite.catalog import (
     SHAPING,
     UNSEEN,
 )
+from benchmarks.suite.examples import EXAMPLES
 from benchmarks.suite.real import constant_actions
 
 LATE_SHARE = 0.5  # of a run: the games that end in it make its score
@@ -84,7 +85,9 @@ def results():
     return rows
 
 
-def early_score(run, steps):
+def early_score(game, run, steps):
+    if game in EXAMPLES:  # most pay about as much a step however well they are played, but end sooner
+        return run["totals"][-1] / (len(run["games"]) + 1)
     if "totals" in run:
         return run["totals"][steps // 1000 - 1]
     return real_score(run, ABLATION_MINUTES)
@@ -96,7 +99,7 @@ def ablations():
         for game in ablation.games:
             if lacking := runs(game, f"without-{name}"):
                 whole = [run["with"] for run in lacking]
-                without = [early_score(run, ablation.steps) for run in lacking]
+                without = [early_score(game, run, ablation.steps) for run in lacking]
                 rows.append([ablation.description, game, cell(whole, fmean), cell(without, fmean)])
     return rows
 

@@ -523,3 +523,33 @@ class Snake(GameEnv):
         for colour, (x, y) in [(0, self.food), *((1, place) for place in self.body)]:
             picture[colour, y, x] = 220
         return picture.repeat(self.cell, 1).repeat(self.cell, 2)
+
+
+class Bird(GameEnv):
+    """A bird that flaps through gaps, each of which pays 1. After a crash it falls. No loss is reported."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 160, 120), 1, (ChoiceHead("wings", ("rest", "flap")),)))
+        self.lives = 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.y, self.fall, self.alive, self.pipe, self.gap = 60.0, 0.0, True, 110, self.np_random.integers(50, 100)
+        return self.draw(), {}
+
+    def step(self, action):
+        self.fall = -4 if action[0] and self.alive else self.fall + 1
+        self.y, self.pipe = self.y + self.fall, self.pipe - 4
+        self.alive &= not (12 < self.pipe < 26 and abs(self.y - self.gap) > 20)
+        if not 3 < self.y < 157:
+            self.lives += 1
+            return self.reset()[0], 0.0, False, False, {}
+        if passed := self.alive and self.pipe < 4:
+            self.pipe, self.gap = 110, self.np_random.integers(50, 100)
+        return self.draw(), float(passed), False, False, {}
+
+    def draw(self):
+        picture, y = np.zeros((3, 160, 120), np.uint8), int(self.y)
+        picture[1, np.abs(np.arange(160) - self.gap) > 23, max(self.pipe, 0) : max(self.pipe + 8, 0)] = 200
+        picture[:, y - 3 : y + 3, 20:26] = np.array([250, 0, 0])[:, None, None]
+        return picture

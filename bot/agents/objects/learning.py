@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
+from bot.agents.objects.fitting import Fit, fit_world
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.outcomes import judge
@@ -14,7 +15,6 @@ from bot.agents.objects.q_function.network import QFunction, new_q_function
 from bot.agents.objects.q_function.training import train_q_function
 from bot.agents.objects.slow_games import first_steps, longest_wait, merged
 from bot.agents.objects.sprite.learning import SpriteLearner
-from bot.agents.objects.world_model import Fit, fit_world
 from bot.core.interfaces import AlgorithmState
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
@@ -79,7 +79,7 @@ class ModelLearner:
             status = Status.SEARCHING
         else:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
-        sprite, seen = self.knowledge.sprite, fit.player.slot >= 0 if fit else np.zeros(1, bool)
+        sprite, seen = self.knowledge.sprite, (fit.player.slot >= 0) | fit.outcomes.dying if fit else np.zeros(1, bool)
         # What plays well is left alone, however seldom it sees the player.
         enough = _SURELY_SEEN if self.knowledge.wants_pictures else _WELL_SEEN
         needed = bool(sprite) or (seen[-_RECENT:].mean() < enough and not self._arbiter.look_ahead_leads)

@@ -21,6 +21,7 @@ _MOST_OBJECTS = 12
 _CURIOSITY = 0.3  # what it is worth, in training, to shoot a kind that has never been hit
 _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodge for ever, and never find what pays
 _WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
+_ASTRAY = 0.2  # of the error along a course: the error across it
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
@@ -234,12 +235,13 @@ class LookAhead:
         chosen = np.argsort(-interest, kind="stable")[: min(_MOST_OBJECTS, np.count_nonzero(interest))]
         values, centres, reach = values[chosen], centres[:, chosen], reach[:, chosen]
         # The further ahead, the less sure a course is, and the wider a berth is given to what hurts.
-        blur = 1 + 0.02 * steps[1:, 0] * (1 + np.abs(velocities[chosen]).max(1, initial=0))
-        reach = reach + (values < 0)[:, None] * 2 * blur[..., None]
+        speeds = np.abs(velocities[chosen])
+        blur = 1 + 0.02 * steps[1:] * (1 + np.maximum(speeds, _ASTRAY * speeds[:, ::-1]))
+        reach = reach + (values < 0)[:, None] * 2 * blur
         chances = np.ones(1, np.float32)
         for axis in (0, 1):
             apart = np.abs(path[:, None, :, axis] - centres[..., axis, None])
-            depth = (reach[..., axis, None] - apart) / blur[..., None]
+            depth = (reach[..., axis, None] - apart) / blur[..., axis, None]
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))

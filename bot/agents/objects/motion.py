@@ -15,6 +15,7 @@ from bot.tracking.table import picture_size, squared_distances
 Floats = NDArray[np.float32]
 _FEATURES = 10
 _SAMPLES = 4000
+_DYING = 10  # steps
 _STILL = 0.6  # pixels a step
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
@@ -153,7 +154,11 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     )
     # A long standstill says little: the player may be stunned, or the game between levels.
     still = np.abs(player.velocity).max(1) < _STILL
-    steps = steps[~(still & np.roll(still, 1) & np.roll(still, -1))[steps]][-_SAMPLES:]
+    steps = steps[~(still & np.roll(still, 1) & np.roll(still, -1))[steps]]
+    # Nor does a body that falls, just before the life is lost.
+    ends = np.append(np.flatnonzero(history.terminated | history.lives_lost), np.inf)
+    alive = ends[np.searchsorted(ends, steps)] - steps >= _DYING
+    steps = (steps[alive] if alive.mean() > 0.5 else steps)[-_SAMPLES:]
     position, arrival = player.position[steps], player.position[steps + 1]
     moved = arrival - position - player.scroll[steps + 1]
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.following import PlayerState
-from bot.agents.objects.motion import Floats, Motion
+from bot.agents.objects.memory import History
+from bot.agents.objects.motion import Floats, Motion, followed_steps
 from bot.agents.objects.player import WORST_COST, PlayerAppearance
 from bot.tracking.table import LAST_TRACK, POSITION, SIZE, TRACK, VELOCITY, Objects, present
 
@@ -51,3 +52,14 @@ class Obedience:
             return costs
         costs[self._scores[tracks] < _DISOBEYS] = np.inf
         return np.where(obeys, np.minimum(costs, WORST_COST - 0.1), costs)
+
+
+def obeyed_steps(history: History, player: PlayerState, motion: Motion, wanted: Floats) -> NDArray[np.int64]:
+    """1 where the player went more as it `wanted` than as with no key down, -1 for the reverse, and else 0."""
+    no_keys, steps = np.zeros((2, len(wanted)), np.int64), followed_steps(history, player)
+    idle = player.position + motion.move(player, no_keys, np.array([player.position] * 2))
+    keyed, idle = (each[steps].clip(motion.low, motion.high) for each in (wanted, idle))
+    arrival, obeyed = player.position[steps + 1], np.zeros(len(wanted), np.int64)
+    lead = np.abs(arrival - idle).sum(1) - np.abs(arrival - keyed).sum(1)
+    obeyed[steps] = np.sign(lead) * (np.abs(lead) > 0.4 * motion.speed.max())
+    return obeyed

@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bot.agents.objects.causes import AT_ONCE, LONGEST_DEATH, find_causes
 from bot.agents.objects.memory import History
-from bot.tracking.table import AGE
 
-_LONGEST_DEATH = 90  # steps from a fatal touch to the loss of its life
-_LEAST_EVIDENCE = 7  # a log-likelihood ratio, for touches to be believed to come a fixed time before losses
-_AT_ONCE = 2  # steps: a loss so soon after a touch is not dated back, which would hide a fall off an edge
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 _FAR_LESS = 0.1
@@ -30,12 +27,17 @@ class Outcomes(NamedTuple):
 
     def unexplained_by(self, expected: NDArray) -> float:
         """The share of the gains that come where far less is `expected`, within a few steps either way."""
-        gains, nearby = self.gains.clip(0), np.convolve(expected, np.ones(2 * _AT_ONCE + 1), "same")
+        gains, nearby = self.gains.clip(0), np.convolve(expected, np.ones(2 * AT_ONCE + 1), "same")
         return float(gains @ (nearby < _FAR_LESS * gains) / (gains.sum() + 1e-9))
 
 
-def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32]) -> Outcomes:
-    """`seen` says at which steps the player showed, and `touches` which kinds it began to touch at each."""
+def judge(
+    history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32], obeyed: NDArray | int = 0
+) -> Outcomes:
+    """`seen` says at which steps the player showed, and `touches` which kinds it began to touch at each.
+
+    `obeyed` is 1 where the keys clearly moved it, and -1 where they clearly failed to.
+    """
     rewards = history.rewards
     costs = np.maximum(-rewards, 0)
     rare = costs > 3 * costs.mean()  # a cost that comes at most steps is no loss
@@ -48,11 +50,11 @@ def judge(history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32
 
     steady = max(np.median(gains), 0)
     losses, dying = np.zeros((2, len(seen)), bool)
-    for cause, end in zip(_causes(shown, history, seen, touches), shown, strict=True):
+    for cause, end in zip(find_causes(shown, history, seen, touches, obeyed), shown, strict=True):
         losses[cause], dying[cause + 2 : end + 1] = True, True
         if history.lives_lost[end] or history.terminated[end]:
             # Points for the crash, or the new life's full health, are no reason to die.
-            around = gains[max(cause - _AT_ONCE, 0) : end + _AT_ONCE + 1]
+            around = gains[max(cause - AT_ONCE, 0) : end + AT_ONCE + 1]
             around[around > steady] = steady
 
     # The more a life earns, the more it costs to lose one.
@@ -65,7 +67,7 @@ def _without_echoes(shown: NDArray[np.int64], history: History) -> NDArray[np.in
     """The steps that show a loss, without the ends of games if those come a fixed time after the last life goes."""
     gaps = np.diff(shown, prepend=0)
     ends = history.terminated[shown] & (np.diff(history.stretch[shown], prepend=-1) == 0)
-    if ends.sum() < _FEWEST_ENDS or (usual := np.median(gaps[ends])) > _LONGEST_DEATH:
+    if ends.sum() < _FEWEST_ENDS or (usual := np.median(gaps[ends])) > LONGEST_DEATH:
         return shown
     echoes = ends & _is_about(gaps, usual)
     return shown[~echoes] if echoes.sum() > _REGULAR * ends.sum() else shown
@@ -78,42 +80,11 @@ def _is_clock(gains: NDArray, history: History, touches: NDArray) -> bool:
     """
     paid = np.flatnonzero(gains > 0)
     gaps = np.diff(paid)[np.diff(history.stretch[paid]) == 0]
-    if len(gaps) < _FEWEST_BEATS or (usual := np.median(gaps)) <= 2 * _AT_ONCE:
+    if len(gaps) < _FEWEST_BEATS or (usual := np.median(gaps)) <= 2 * AT_ONCE:
         return False
-    touched = np.max([np.roll(touches > 0, lag, axis=0)[paid] for lag in range(-1, _AT_ONCE + 1)], 0)
+    touched = np.max([np.roll(touches > 0, lag, axis=0)[paid] for lag in range(-1, AT_ONCE + 1)], 0)
     return bool(gaps @ _is_about(gaps, usual) > _REGULAR * gaps.sum() and touched.mean(0).max() < 0.5)
 
 
 def _is_about(gaps: NDArray, usual: np.floating) -> NDArray[np.bool_]:
     return np.asarray(np.abs(gaps - usual) <= 1 + 0.1 * usual)
-
-
-def _causes(shown: NDArray[np.int64], history: History, seen: NDArray[np.bool_], touches: NDArray) -> NDArray[np.int64]:
-    """When each loss really came about. Many games take the life only after an explosion or a tune.
-
-    It is when the player vanished, unless touches line up better with a fixed time before the losses.
-    """
-    steps, starts = np.arange(len(seen)), history.stretch_starts[shown]
-    steady = seen & np.roll(seen, 1) & np.roll(seen, 2)  # an explosion may pass for the player for a moment
-    unchanged = (history.objects[..., AGE] == np.roll(history.objects[..., AGE], -1, axis=0)).all(1)
-    steady &= ~(unchanged & np.roll(unchanged, -1))  # some games freeze the picture instead
-    last_seen = np.maximum.accumulate(np.where(steady, steps, -_LONGEST_DEATH))[shown]
-    vanished = np.where((last_seen >= starts) & (shown - last_seen < _LONGEST_DEATH), last_seen, shown)
-    if not len(shown):
-        return vanished
-    around = (touches + np.roll(touches, 1, axis=0) + np.roll(touches, -1, axis=0)).clip(0, 1)
-    lagged = np.maximum(shown - np.arange(_LONGEST_DEATH)[:, None], starts)
-    scores = _evidence(around, seen, lagged)
-    if scores.max() < max(_LEAST_EVIDENCE, 1.2 * _evidence(around, seen, vanished)):
-        return vanished
-    rough = int(scores.argmax())  # a step either way fits about as well
-    first = max(rough - 1, 0)
-    lag = first + _evidence(touches, seen, lagged[first : rough + 2]).argmax()
-    return np.asarray(lagged[lag if lag > _AT_ONCE else 0])
-
-
-def _evidence(touches: NDArray, seen: NDArray[np.bool_], causes: NDArray[np.int64]) -> NDArray:
-    """For each row of steps in `causes`, the log-likelihood ratio that touches come at them more often than usual."""
-    expected = causes.shape[-1] * touches[seen].mean(0) + 0.05
-    found = np.maximum(touches[causes].sum(-2), expected)
-    return np.asarray((found * np.log(found / expected) - found + expected - 1.5).clip(0).sum(-1))

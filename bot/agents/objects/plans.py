@@ -9,6 +9,7 @@ _HORIZON, _SHORT_HORIZON = 20, 3
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _VARIANTS = 8  # of the last best plan, for each first move
+_TAPPED_MOVES, _TAPPED_VARIANTS = 2, 64  # a player with one key holds a course only by well-timed taps
 _OTHERS = 0.15  # counting the other plans a little keeps it from leaving everything to the last moment
 _OTHERS_IF_UNSURE = 0.5  # where small errors decide, the best of many plans is mostly the luckiest
 
@@ -22,11 +23,12 @@ class Plans:
     """
 
     def __init__(self, moves: int, is_brief: bool, varies: bool, is_unsure: bool = False) -> None:
-        self._others = _OTHERS_IF_UNSURE if is_unsure else _OTHERS
+        self._taps = moves == _TAPPED_MOVES  # then all simple plans crash, and say nothing
+        self._others = _OTHERS_IF_UNSURE if is_unsure else 0 if self._taps else _OTHERS
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
         switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
         is_long = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
-        self._varies = varies and is_long
+        self._varies = (varies or self._taps) and is_long
         if is_long:
             first, switch, second = np.meshgrid(range(moves), switches, range(moves), indexing="ij")
             self._simple = np.where(np.arange(_HORIZON)[:, None, None, None] < switch, first, second)
@@ -49,11 +51,12 @@ class Plans:
     def _variants(self, plan: NDArray[np.int64]) -> Moves:
         """Each but the first has one span of steps changed to a random move. All first moves get the same ones."""
         moves, rng, steps = self._simple.shape[1], self._rng, np.arange(_HORIZON)[:, None]
-        start = (rng.random(_VARIANTS) ** 2 * _HORIZON).astype(np.int64) + 1
-        length = rng.geometric(0.25, _VARIANTS) * (np.arange(_VARIANTS) > 0)
-        changed = np.where(
-            (steps >= start) & (steps < start + length), rng.integers(moves, size=_VARIANTS), plan[:, None]
-        )
+        count = _TAPPED_VARIANTS if self._taps else _VARIANTS
+        start = (rng.random(count) ** 2 * _HORIZON).astype(np.int64) + 1
+        length = rng.geometric(0.25, count) * (np.arange(count) > 0)
+        changed = np.where((steps >= start) & (steps < start + length), rng.integers(moves, size=count), plan[:, None])
+        if self._taps:  # moving one tap upsets all the later ones, so half of the plans start afresh
+            changed[:, count // 2 :] = rng.random((_HORIZON, count // 2)) < rng.random(count // 2) ** 2 * 0.6
         variants = changed[:, None].repeat(moves, 1)
         variants[0] = np.arange(moves)[:, None]
         return variants

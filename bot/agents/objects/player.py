@@ -29,6 +29,7 @@ _LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
 _MOST_CANDIDATES = 2
 _RECENT = 500  # steps
 _SINGLE = 1.4  # things of a kind in a picture, on average
+_LEAP = 4  # times a usual move
 _OFTEN = 0.15  # of the steps
 WORST_COST = 2.5  # of a row that is still taken for the player
 
@@ -131,6 +132,8 @@ def _candidates(
     scores, moves = np.zeros(len(kinds)), {}
     for kind in range(len(kinds)):
         before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(movers, kind, history))
+        if not actions.has_pointer:
+            before, now, after = _without_leaps(positions, before, now, after)
         steps = sightings.steps[now]
         if (seen := len(np.unique(steps))) < _FEWEST_SAMPLES:
             continue
@@ -168,6 +171,14 @@ def _candidates(
                 _Candidate(scores[best], copies[best], moving_copies[best], appearance._replace(doubles=doubles))
             )
     return found
+
+
+def _without_leaps(positions: NDArray, *triples: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:
+    """Leaves out moves far longer than most, as when a new life begins. No key explains them."""
+    longest = np.abs(np.diff(positions[np.array(triples)], axis=0)).max((0, 2))
+    moving = longest[longest > 1]
+    smooth = longest <= (_LEAP * np.median(moving) + 3 if len(moving) else np.inf)
+    return tuple(each[smooth] for each in triples)
 
 
 def _appearance(

@@ -21,6 +21,7 @@ from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, Objects, picture_s
 
 MEMORY = 12  # steps of keys that can lie between a shot's cause and its first sighting
 _SLOWEST = 2.5  # pixels a step
+_SMALL = 0.3  # of the player's area. The pieces of a rock that breaks also fly out, but are larger
 _OLDEST = 4  # steps that a shot has flown, clear of the player, when its velocity is first known
 _FEWEST_PAIRS, _MOST_PAIRS = 12, 1500
 _LONGEST_GAP = 24  # steps between two shots whose directions are compared
@@ -131,13 +132,16 @@ def _by_its_shots(
     rows = sightings.rows
     young = young[np.abs(rows[young, VELOCITY]).max(1) > 1][-_MOST_YOUNG:]
     shots, others = sightings.beside(young, rows[:, AGE] > 2)
-    leaving = _departures(rows[shots], rows[others, POSITION], rows[others, SIZE], rows[others, VELOCITY])[0]
-    if len(guns := np.unique(others[leaving])) < _FEWEST_PAIRS:
+    leaving, _, distances, _ = _departures(rows[shots], *(rows[others, each] for each in (POSITION, SIZE, VELOCITY)))
+    pairs = np.flatnonzero(leaving)[np.argsort(distances[leaving], kind="stable")]
+    nearest = pairs[np.unique(shots[pairs], return_index=True)[1]]  # a fast shot has much behind it by chance
+    if len(guns := np.unique(others[nearest])) < _FEWEST_PAIRS:
         return None
     kinds = find_kinds(history.objects, np.random.default_rng(0), _FINER)
     finer = sightings.with_kinds(kinds)
     shown = np.bincount(finer.kinds[finer.steps >= finer.steps[young[0]]], minlength=len(kinds))
-    rates = np.bincount(finer.kinds[guns], minlength=len(kinds)) / (shown + 20)
+    fired = np.bincount(finer.kinds[guns], minlength=len(kinds))
+    rates = (fired - np.sqrt(fired)).clip(1e-6) / (shown + 20)  # a standard error less, so that rare kinds do not win
     rates /= rates.max()
     own, best = np.flatnonzero(rates[finer.kinds] > _FIRING), np.full(len(history.stretch), -1)
     own = own[np.argsort(rates[finer.kinds[own]], kind="stable")]
@@ -152,7 +156,7 @@ def _departures(
     offsets, flights = as_complex(rows[:, POSITION] - position), as_complex(rows[:, VELOCITY] - velocity)
     distances, speeds = np.abs(offsets), np.abs(flights)
     radial = np.abs(np.angle(flights * offsets.conj())) < 0.35
-    small = rows[:, SIZE].prod(1) < size.prod(-1)
+    small = rows[:, SIZE].prod(1) < _SMALL * size.prod(-1)
     near = (distances > size.min(-1) / 2) & (distances < size.max(-1) / 2 + _OLDEST * speeds)
     return radial & small & near & (speeds > _SLOWEST), np.angle(offsets), distances, speeds
 

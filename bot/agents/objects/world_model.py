@@ -1,4 +1,4 @@
-"""All that the agent has worked out about a game, fitted afresh to its memory from time to time."""
+"""All that the agent has worked out about a game."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,43 +6,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
-from bot.agents.objects.courses import Courses, fit_courses
-from bot.agents.objects.dynamics import Dynamics, fit_dynamics
-from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edges, with_open_edges
-from bot.agents.objects.events import EDGES, Events, find_events
-from bot.agents.objects.following import PlayerState, follow_through
-from bot.agents.objects.hazards import Hazards, fit_hazards
-from bot.agents.objects.kinds import find_kinds, with_known
-from bot.agents.objects.maze import Maze, fit_maze
-from bot.agents.objects.memory import History
+from bot.agents.objects.contacts import ContactValues
+from bot.agents.objects.courses import Courses
+from bot.agents.objects.dynamics import Dynamics
+from bot.agents.objects.following import PlayerState
+from bot.agents.objects.hazards import Hazards
+from bot.agents.objects.maze import Maze
 from bot.agents.objects.motion import (
     Floats,
     Motion,
-    acting,
-    distinct_moves,
-    fit_motion,
-    pointer_motion,
-    wanted_positions,
 )
-from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.parts import pack_parts, unpack_parts
-from bot.agents.objects.places import fit_home, fit_progress
-from bot.agents.objects.player import PlayerAppearance, player_candidates
-from bot.agents.objects.shots import Shots, find_shots, fit_shots, is_ball, shot_kinds
-from bot.agents.objects.sightings import Sightings
-from bot.agents.objects.solids import Solids, fit_solids, over_ground, room_through, scrolling
-from bot.agents.objects.steering import SteeredPlayer, Steering, find_steered_player
-from bot.agents.objects.streams import Volley
-from bot.agents.objects.triggers import key_values
+from bot.agents.objects.player import PlayerAppearance
+from bot.agents.objects.shots import Shots
+from bot.agents.objects.solids import Solids
+from bot.agents.objects.steering import Steering
 from bot.core.interfaces import Arrays
-from bot.tracking.table import MAX_OBJECTS, picture_size
+from bot.tracking.table import MAX_OBJECTS
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
-_POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
-_HARMFUL = 0.2  # of a life
-_EARLY, _DROUGHT = 750, 400  # steps
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
     "motion": Motion,
@@ -94,15 +76,6 @@ class WorldModel(NamedTuple):
         )
 
 
-class Fit(NamedTuple):
-    """A model, and the history as it sees it."""
-
-    model: WorldModel
-    player: PlayerState
-    outcomes: Outcomes
-    unexplained: float  # the share of the gains that come with no touch or hit that pays
-
-
 def is_wary(shots: Shots | None, steering: Steering | None, maze: Maze | None) -> bool:
     """Whether the player avoids what it has not tried. Among shots and in mazes most things are deadly, and points
     come by chance beside all of them. But a ship that turns and thrusts cannot dodge cheaply."""
@@ -114,102 +87,3 @@ def pointer_state(position: Floats) -> PlayerState:
     return PlayerState(
         np.full(position.shape[:-1], POINTER_SLOT), position, zero + 1, zero, zero, zero[..., 0] + 1, scroll=zero
     )
-
-
-def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
-    """None when there is no player to be found."""
-    kinds = find_kinds(history.objects, rng)
-    if last and last.player:
-        kinds = with_known(kinds, last.player.appearances)
-    sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
-    if not len(sightings.steps):
-        return None
-
-    def fit(
-        appearance: PlayerAppearance | None,
-        player: PlayerState,
-        motion: Motion,
-        solids: Solids | None = None,
-        maze: Maze | None = None,
-        steered: SteeredPlayer | None = None,
-    ) -> Fit:
-        wanted = wanted_positions(motion, history, player, actions)
-        events = find_events(history, sightings, len(kinds), player, motion, wanted)
-        # A ball is lost a fixed time after it was last hit, but not because of that.
-        outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding)
-        if wider := with_fatal_edges(motion, player, wanted, outcomes):
-            motion, events = wider, find_events(history, sightings, len(kinds), player, wider, wanted)
-        used, steering = actions.combination_of(history.actions), steered.steering if steered else None
-        volley: Volley | None
-        if steered:
-            moves, volley = steered.steering.moves(used), steered.volley
-        else:
-            all_alike = np.zeros(len(motion.late), np.int64)
-            moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
-            volley = appearance and find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves))
-        if volley and is_ball(volley, sightings, player, events.rebounding):
-            volley = None
-        shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
-        shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
-        own_shots, shared = shot_kinds(sightings, len(kinds), flying, shots)
-        own_shots &= ~events.rebounding
-        events.touches[:, own_shots] = 0
-        events.overlaps[:, shared] = events.touches[:, shared]  # the player's own lie on it as they leave
-        contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
-        contacts.values[: len(kinds)] *= ~own_shots
-        contacts.doubts[: len(kinds)] *= ~own_shots
-        is_barren, is_paddle = not (outcomes.gains[-_DROUGHT:] > 0).any(), _is_paddle(motion, contacts, events)
-        revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
-        courses = fit_courses(sightings, len(kinds), player)
-        progress = fit_progress(history, player, player.scroll, outcomes.gains)
-        progress *= appearance is not None
-        good = np.where(contacts.values > NOTABLE * np.abs(contacts.values).max(), contacts.values, 0)
-        home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
-        keys = key_values(history, actions, moves, outcomes.worth)
-        model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-        dynamics = fit_dynamics(history, player, motion, actions, rng) if solids and not maze else None
-        model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
-        if appearance and not is_paddle:
-            alive = (player.slot >= 0) & ~outcomes.dying
-            losses = _unexplained_losses(outcomes, events, contacts)
-            model = model._replace(hazards=fit_hazards(wanted[alive], losses[alive], size))
-        paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
-        # A paddle's points come from wherever its ball goes next.
-        return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
-
-    if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
-        return fit(steered.appearance, steered.player, steered.motion, steered=steered)
-    for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
-        player = follow_through(history, appearance)
-        solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player)
-        player = player._replace(room=room_through(sightings, player, solids))
-        if solids:
-            before = history.earlier(1)
-            scroll = scrolling(history.objects[before], history.objects, kinds, solids)
-            player = over_ground(player, scroll, scroll[before])
-        maze = fit_maze(history, player, actions, last.maze if last else None)
-        # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
-        sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
-        if motion := fit_motion(history, player, actions, sure):
-            return fit(appearance, player, with_open_edges(motion, history, player, actions), solids, maze)
-    if not actions.has_pointer:
-        return None
-    fits = [
-        fit(None, pointer_state(acting(history, actions, delay)[1][1]), pointer_motion(actions, size, delay))
-        for delay in (0, 1, 2)
-    ]
-    best = max(fits, key=lambda each: each.model.contacts.evidence.max() - int(each.model.motion.delay))
-    # Of many kinds, one always seems to matter a little by chance. Only real evidence grows with the play.
-    needed = _POINTER_EVIDENCE * np.clip(len(history.rewards) / _EARLY, 1, 2.5) ** 0.5
-    return best if best.model.contacts.evidence.max() > needed else None
-
-
-def _unexplained_losses(outcomes: Outcomes, events: Events, contacts: ContactValues) -> NDArray[np.bool_]:
-    hurts = np.column_stack([events.touches, events.edges]) @ (contacts.values < -_HARMFUL)
-    return outcomes.losses & (np.convolve(hurts, np.ones(3), "same") < 0.5)
-
-
-def _is_paddle(motion: Motion, contacts: ContactValues, events: Events) -> bool:
-    """Whether the player slides along one axis, and gains by returning a ball."""
-    balls = contacts.values[:-EDGES][events.rebounding] > NOTABLE * np.abs(contacts.values).max()
-    return bool(balls.any() and motion.has_one_axis)

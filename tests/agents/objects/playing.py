@@ -4,8 +4,8 @@ import numpy as np
 
 from bot.agents.algorithms import make_agent_policy, make_algorithm
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.fitting import fit_world
 from bot.agents.objects.memory import Memory
-from bot.agents.objects.world_model import fit_world
 from bot.agents.settings.resolve import resolve_settings
 from bot.core.segment import Segment
 from bot.runtime.actor import Actor

@@ -12,10 +12,10 @@ import bot
 from bot.agents.algorithms import make_algorithm
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter
+from bot.agents.objects.fitting import fit_world
 from bot.agents.objects.knowledge import Status
 from bot.agents.objects.learning import ModelLearner
 from bot.agents.objects.memory import History
-from bot.agents.objects.world_model import fit_world
 from bot.core.game import GameEnv
 from bot.core.segment import Segment
 from bot.core.spec import ChoiceHead, FrameStack, GameSpec, PointerHead

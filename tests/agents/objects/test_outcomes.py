@@ -11,11 +11,11 @@ STEPS = np.arange(1200)
 NEVER = STEPS < 0
 
 
-def outcomes_of(rewards=NEVER, lives_lost=NEVER, ends=NEVER, touches=NEVER):
+def outcomes_of(rewards=NEVER, lives_lost=NEVER, ends=NEVER, touches=NEVER, obeyed=0):
     objects = np.zeros((len(STEPS), 2, COLUMNS), np.float32)
     objects[:, 0, AGE] = STEPS
     history = History(objects, 0 * STEPS[:, None], 1.0 * rewards, lives_lost, ends, NEVER, NEVER, ends.cumsum() - ends)
-    return judge(history, ~NEVER, touches[:, None].astype(np.float32))
+    return judge(history, ~NEVER, touches[:, None].astype(np.float32), obeyed)
 
 
 def test_points_for_a_fatal_crash_are_no_gain():
@@ -49,3 +49,11 @@ def test_an_end_is_a_loss_of_its_own_unless_it_follows_the_last_life_at_a_fixed_
 def test_a_loss_is_dated_to_the_very_step_of_its_touch():
     outcomes = outcomes_of(lives_lost=STEPS % 100 == 60, touches=STEPS % 100 == 50)
     assert (np.flatnonzero(outcomes.losses) % 100 == 50).all()
+
+
+def test_a_loss_dates_from_the_touch_after_which_the_keys_did_nothing():
+    obeyed = (STEPS % 5 == 0) * np.where((STEPS > 100) & (STEPS <= 130), -1, 1)
+    touches = np.isin(STEPS, (60, 102, 125))
+    assert np.flatnonzero(outcomes_of(lives_lost=STEPS == 130, touches=touches, obeyed=obeyed).losses) == [102]
+    obeyed[200:800] *= -1  # keys that often fail say nothing
+    assert np.flatnonzero(outcomes_of(lives_lost=STEPS == 130, touches=touches, obeyed=obeyed).losses) == [130]

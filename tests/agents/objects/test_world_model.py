@@ -6,6 +6,7 @@ import pytest
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.edges import with_fatal_edges
+from bot.agents.objects.fitting import fit_world
 from bot.agents.objects.following import PlayerFollower
 from bot.agents.objects.kinds import MAX_KINDS, kind_of, with_known
 from bot.agents.objects.lookahead import LookAhead
@@ -15,7 +16,7 @@ from bot.agents.objects.motion import wanted_positions
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
-from bot.agents.objects.world_model import WorldModel, fit_world, pointer_state
+from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from tests.agents.objects.playing import random_play
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Snake, Tower
@@ -371,7 +372,7 @@ def test_a_bat_that_wobbles_is_still_a_paddle_whose_points_need_no_explaining():
 
 
 def test_a_ball_is_worth_hitting_even_to_a_bat_that_a_gun_makes_wary(monkeypatch):
-    monkeypatch.setattr("bot.agents.objects.world_model.is_wary", lambda *_: True)
+    monkeypatch.setattr("bot.agents.objects.fitting.is_wary", lambda *_: True)
     model = random_play(Rally(), 2500)[1].model
     assert model.contacts.values[model.kinds[:, :3].min(1).argmax()] > 0.5
 

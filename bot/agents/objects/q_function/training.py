@@ -5,12 +5,12 @@ import torch
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.fitting import Fit
 from bot.agents.objects.lookahead import DISCOUNT
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.q_function.inputs import PAST, Surroundings, surroundings
 from bot.agents.objects.q_function.network import QFunction, QNetwork
-from bot.agents.objects.world_model import Fit
 
 _LAMBDA = 0.4
 _BATCH, _REPLAYS, _ROUNDS = 128, 32, 3  # the targets are worked out again for each round
