@@ -553,3 +553,31 @@ class Bird(GameEnv):
         picture[1, np.abs(np.arange(160) - self.gap) > 23, max(self.pipe, 0) : max(self.pipe + 8, 0)] = 200
         picture[:, y - 3 : y + 3, 20:26] = np.array([250, 0, 0])[:, None, None]
         return picture
+
+
+class Runner(GameEnv):
+    """A runner that can jump or duck, among blocks of its own colour and nearly its size. Every other step pays."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 100, 300), 1, (ChoiceHead("legs", ("run", "jump", "duck")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.height, self.rise, self.ducks, self.steps, self.blocks = 0, 0, False, 0, [(300, 10, 20)]
+        return self.draw(), {}
+
+    def step(self, action):
+        self.rise = self.rise - 2 if self.height else 11 * (action[0] == 1)
+        self.height, self.steps = max(self.height + self.rise, 0), self.steps + 1
+        self.ducks = action[0] == 2 and not self.height
+        self.blocks = [(x - 8, *size) for x, *size in self.blocks if x > -20]
+        if not self.blocks or (self.blocks[-1][0] < 180 and self.np_random.random() < 0.15):
+            self.blocks.append((310, *self.np_random.choice([(10, 20), (20, 14)])))
+        hit = any(abs(x - 30) < width / 2 + 6 and self.height < height - 2 for x, width, height in self.blocks)
+        return self.draw(), float(self.steps % 2), hit, False, {}
+
+    def draw(self):
+        picture, runner = np.full((3, 100, 300), 245, np.uint8), (30, 22, 11) if self.ducks else (30, 16, 20)
+        for (x, width, height), foot in [(runner, 86 - self.height), *((block, 86) for block in self.blocks)]:
+            picture[:, foot - height : foot, max(x - width // 2, 0) : max(x + width // 2, 0)] = 80
+        return picture

@@ -81,6 +81,7 @@ def fit_contacts(
     tried = happened[:, :valued].sum(0)
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
+    losses.values[count:] = losses.values[count:].clip(None, 0)  # nor does an edge, such as the top of a jump
     values = gains.values + losses.values
     if wary:
         is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too

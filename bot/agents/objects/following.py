@@ -10,6 +10,7 @@ from bot.agents.objects.player import WORST_COST, PlayerAppearance
 from bot.tracking.table import POSITION, SIZE, TRACK, VELOCITY, Objects, picture_size, present
 
 FAR = 1e4  # pixels
+_DUCKED = 0.75  # of its height
 _IDLE = 10  # steps. What has not moved in so many, since it was first picked, may be an icon
 
 
@@ -68,7 +69,7 @@ class PlayerFollower:
             self._unseen += 1
             self.state = old._replace(slot=np.int64(-1))  # type: ignore[arg-type]
             return self.state
-        found = objects[slot].astype(np.float32)
+        found = _upright(objects[slot].astype(np.float32), old)
         moved = (found[POSITION] - old.position) / (1 + self._unseen)
         if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 5:
             moved, self._idle_steps = moved * 0, 0  # it has been put somewhere else
@@ -78,6 +79,16 @@ class PlayerFollower:
         facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing
         self.state = PlayerState(np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing)  # type: ignore[arg-type]
         return self.state
+
+
+def _upright(row: Objects, old: PlayerState) -> Objects:
+    """A player that ducks keeps its height and its middle, or it would seem to fall and then to jump."""
+    (width, height), falling = row[SIZE], max(old.velocity[1], 0)
+    sunk = row[POSITION][1] + height / 2 - old.position[1] - old.size[1] / 2
+    stays = abs(row[POSITION][0] - old.position[0]) < 1 + (width - old.size[0]) / 2  # unlike a thing that has turned
+    if height < _DUCKED * old.size[1] and stays and -1 < sunk < 1 + 1.5 * falling:
+        row[POSITION][1], row[SIZE][1] = old.position[1] + sunk, old.size[1]
+    return row
 
 
 def follow_through(history: History, appearance: PlayerAppearance) -> PlayerState:

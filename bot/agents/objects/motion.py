@@ -15,7 +15,7 @@ from bot.tracking.table import picture_size, squared_distances
 Floats = NDArray[np.float32]
 _FEATURES = 10
 _SAMPLES = 4000
-_DYING = 10  # steps
+_LONG_FALL = 8  # steps
 _STILL = 0.6  # pixels a step
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
@@ -155,15 +155,15 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     # A long standstill says little: the player may be stunned, or the game between levels.
     still = np.abs(player.velocity).max(1) < _STILL
     steps = steps[~(still & np.roll(still, 1) & np.roll(still, -1))[steps]]
-    # Nor does a body that falls, just before the life is lost.
-    ends = np.append(np.flatnonzero(history.terminated | history.lives_lost), np.inf)
-    alive = ends[np.searchsorted(ends, steps)] - steps >= _DYING
+    alive = ~_last_falls(history, player)[steps]  # a body that falls ignores the keys
     steps = (steps[alive] if alive.mean() > 0.5 else steps)[-_SAMPLES:]
     position, arrival = player.position[steps], player.position[steps + 1]
     moved = arrival - position - player.scroll[steps + 1]
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)
     sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
     features = _features(sample.velocity, sample.drift, _grounded(sample, high))
+    # If it is only ever still on the floor, a plan must not jump again from the top of a jump.
+    features[:, 6] *= (features[:, 6] > features[:, 9]).mean() > 0.01
     # Ridge penalties that prefer an effect shared by all keys, and then a constant push, to anything subtler.
     typical = np.array([1, *speed, *speed, 1, 1, *speed, 1])
     subtle = np.array([0.05, 1, 1, 1, 1, 1, 1, 4, 4, 0.3]) * typical**2
@@ -203,6 +203,17 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     late = actions.codes @ solution[count * _FEATURES : -2]
     corrections = np.tensordot(actions.codes, table, 1)
     return Motion(np.array(delay), weights, late, corrections, solution[-2:], low, high, speed)
+
+
+def _last_falls(history: History, player: PlayerState) -> NDArray[np.bool_]:
+    """The steps of each long fall that ends with a loss."""
+    steps, falls = np.arange(len(player.slot)), np.zeros(len(player.slot), bool)
+    last_rise = np.maximum(np.maximum.accumulate(steps * (player.velocity[:, 1] < 0)), history.stretch_starts)
+    sunk = (player.velocity[:, 1] > 1).cumsum()
+    for end in np.flatnonzero(history.terminated | history.lives_lost):
+        if sunk[end] - sunk[start := max(last_rise[end], end - 2 * _LONG_FALL)] >= _LONG_FALL:
+            falls[start : end + 1] = True
+    return falls
 
 
 def wanted_positions(motion: Motion, history: History, player: PlayerState, actions: ActionSet) -> Floats:

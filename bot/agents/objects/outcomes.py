@@ -11,6 +11,7 @@ from bot.agents.objects.memory import History
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 _FAR_LESS = 0.1
+_OFTEN, _ALWAYS = 0.2, 0.85  # of the steps
 _FEWEST_ENDS, _FEWEST_BEATS, _REGULAR = 3, 12, 0.8  # to judge gaps by, and the share of them that must be alike
 
 
@@ -41,7 +42,8 @@ def judge(
     rewards = history.rewards
     costs = np.maximum(-rewards, 0)
     rare = costs > 3 * costs.mean()  # a cost that comes at most steps is no loss
-    shown = _without_echoes(np.flatnonzero(history.lives_lost | rare | (history.terminated & (rewards <= 0))), history)
+    won = rewards > np.quantile(rewards, 1 - _OFTEN).clip(0)  # a score that rises with time pays at a death too
+    shown = _without_echoes(np.flatnonzero(history.lives_lost | rare | (history.terminated & ~won)), history)
     rest = np.where(rare, 0, rewards)
     unit = np.median(rest[rest > 0]) if (rest > 0).any() else max(costs.max(), 1e-9)
     gains = np.sign(rest) * np.sqrt(np.abs(rest) / unit).clip(0, 2) * np.minimum(np.abs(rest) / unit, 1) ** 0.5
@@ -80,8 +82,11 @@ def _is_clock(gains: NDArray, history: History, touches: NDArray) -> bool:
     """
     paid = np.flatnonzero(gains > 0)
     gaps = np.diff(paid)[np.diff(history.stretch[paid]) == 0]
-    if len(gaps) < _FEWEST_BEATS or (usual := np.median(gaps)) <= 2 * AT_ONCE:
+    if len(gaps) < _FEWEST_BEATS:
         return False
+    if (usual := np.median(gaps)) <= 2 * AT_ONCE:  # some touch is always near so fast a beat, which must never stop
+        ticks = gaps[gaps <= 2 * AT_ONCE].sum()
+        return bool(ticks > _ALWAYS * len(gains) and np.ptp(gains[paid]) == 0 and gains.min() >= 0)
     touched = np.max([np.roll(touches > 0, lag, axis=0)[paid] for lag in range(-1, AT_ONCE + 1)], 0)
     return bool(gaps @ _is_about(gaps, usual) > _REGULAR * gaps.sum() and touched.mean(0).max() < 0.5)
 

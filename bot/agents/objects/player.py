@@ -15,7 +15,9 @@ from bot.tracking.table import (
     AGE,
     APPEARANCE,
     POSITION,
+    SIZE,
     SPRITE_APPEARANCE,
+    TRACK,
     VELOCITY,
     Objects,
     picture_size,
@@ -29,6 +31,7 @@ _LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
 _MOST_CANDIDATES = 2
 _RECENT = 500  # steps
 _SINGLE = 1.4  # things of a kind in a picture, on average
+_POSE = 0.25  # of the time of the things that obey: a kind that they turn into for so long is one of their looks
 _LEAP = 4  # times a usual move
 _OFTEN = 0.15  # of the steps
 WORST_COST = 2.5  # of a row that is still taken for the player
@@ -129,7 +132,7 @@ def _candidates(
     # A pointer is sent to things that stand still, so leaving those out would flatter what it chases.
     movers = sightings if actions.has_pointer else sightings.without_icons()
     copies, moving_copies = sightings.copies(len(kinds)), movers.copies(len(kinds))
-    scores, moves = np.zeros(len(kinds)), {}
+    scores, moves, obedient = np.zeros(len(kinds)), {}, {}
     for kind in range(len(kinds)):
         before, now, after = (each[-_MOST_SAMPLES:] for each in _triples(movers, kind, history))
         if not actions.has_pointer:
@@ -142,8 +145,11 @@ def _candidates(
         old, new = old.clip(-limit, limit), new.clip(-limit, limit)
         plain = np.column_stack([old, positions[now] / size, np.ones(len(now))])
         causes = np.column_stack([codes[steps], (targets[steps] / size).reshape(len(now), -1)])
+        if not actions.has_pointer and (low := _on_floor(sightings.rows[now])) is not None:
+            plain, causes = np.column_stack([plain, low, old * low]), np.column_stack([causes, causes * low])
         folds = steps // 16 % 2 == 0
-        left, errors = (held_out_errors(each, new, folds).sum(0) for each in (np.column_stack([plain, causes]), plain))
+        with_keys, without = (held_out_errors(each, new, folds) for each in (np.column_stack([plain, causes]), plain))
+        left, errors = with_keys.sum(0), without.sum(0)
         # Each axis counts alike, so that jumps and falls do not drown out the steering.
         floor = 0.05 * len(now) + 0.1 * errors.sum()
         share = 1 - ((left + floor) / (errors + floor)).prod()
@@ -152,7 +158,8 @@ def _candidates(
             ages = sightings.rows[movers.kinds == kind, AGE]
             lasting, shown = np.minimum(ages / 10, 1).mean() + 0.2, len(ages) / moving_copies[kind] / len(codes)
             scores[kind] = share * lasting * shown**0.5
-            moves[kind] = positions[now], new
+            obeys = _on_obedient_tracks(sightings.rows[now, TRACK], (without - with_keys).sum(1))
+            moves[kind], obedient[kind] = (positions[now[obeys]], new[obeys]), now[obeys]
     if last is not None:
         scores *= np.where(squared_distances(kinds, last.appearances[last.doubts < 0.5]).min(1) < 0.5, 1.5, 1)
     found = []
@@ -161,7 +168,8 @@ def _candidates(
             # A player's other looks are about as large as it is, and as few.
             few = copies <= _SINGLE * copies[best]
             alike = few & (np.abs(kinds[:, -1] - kinds[best, -1]) < 1.3)
-            sureness = (scores * alike / scores[best]).clip(0, 1)
+            poses = np.bincount(sightings.kinds[sightings.onwards(obedient[best])], minlength=len(kinds))
+            sureness = alike * np.maximum(scores / scores[best], poses > _POSE * poses.sum()).clip(0, 1)
             appearance = _appearance(sightings, kinds, sureness, *moves[best])
             near = squared_distances(kinds, appearance.appearances).min(1)
             doubles = kinds[
@@ -179,6 +187,19 @@ def _without_leaps(positions: NDArray, *triples: NDArray[np.int64]) -> tuple[NDA
     moving = longest[longest > 1]
     smooth = longest <= (_LEAP * np.median(moving) + 3 if len(moving) else np.inf)
     return tuple(each[smooth] for each in triples)
+
+
+def _on_floor(rows: Objects) -> NDArray[np.bool_] | None:
+    """Which rows are about as low as any, as a column. A jump works only from there. None if few or nearly all are."""
+    levels = rows[:, POSITION][:, 1:]
+    low = levels >= np.quantile(levels, 0.95) - rows[:, SIZE][:, 1:] / 4
+    return low if 0.15 < low.mean() < 0.8 else None
+
+
+def _on_obedient_tracks(tracks: NDArray, explained: NDArray) -> NDArray[np.bool_]:
+    """Which samples are of things whose moves the keys help to explain. An obstacle may look just like the player."""
+    _, owners, counts = np.unique(tracks, return_inverse=True, return_counts=True)
+    return np.asarray((np.bincount(owners, explained) / counts)[owners] >= explained.mean() - abs(explained.mean()) / 2)
 
 
 def _appearance(

@@ -57,3 +57,9 @@ def test_a_loss_dates_from_the_touch_after_which_the_keys_did_nothing():
     assert np.flatnonzero(outcomes_of(lives_lost=STEPS == 130, touches=touches, obeyed=obeyed).losses) == [102]
     obeyed[200:800] *= -1  # keys that often fail say nothing
     assert np.flatnonzero(outcomes_of(lives_lost=STEPS == 130, touches=touches, obeyed=obeyed).losses) == [130]
+
+
+def test_an_end_that_pays_is_a_loss_only_if_most_steps_pay_as_much():
+    ends = STEPS % 400 == 399
+    assert outcomes_of(STEPS % 2, ends=ends).losses.sum() == 3
+    assert outcomes_of(ends, ends=ends).losses.sum() == 0
