@@ -159,7 +159,9 @@ ABLATIONS = {
         "Telling a served ball from a shot", ("kbreakout",), patch(f"{_OBJECTS}.shots._COMING_BACK", np.inf)
     ),
     "clock": Ablation(
-        "Spreading a clock's points evenly", ("kollision",), patch(f"{_OBJECTS}.outcomes._is_clock", lambda *_: False)
+        "Spreading a clock's points evenly",
+        ("kollision", "Runner"),
+        patch(f"{_OBJECTS}.outcomes._is_clock", lambda *_: False),
     ),
     "echoes": Ablation(
         "Counting the last life and the game's end as one loss",
@@ -230,6 +232,24 @@ ABLATIONS = {
         ("Flappy", "Shooter", "Drive"),
         patch(f"{_OBJECTS}.lookahead._ASTRAY", 1),
     ),
+    "following": Ablation(
+        "Shots that fly whichever way the player last walked",
+        ("Horde",),
+        patch(f"{_OBJECTS}.shots._MORE_NEEDED", (1, 1.2, np.inf)),
+    ),
+    "ducking": Ablation(
+        "Taking a ducking player to be upright", ("Runner",), patch(f"{_OBJECTS}.following._DUCKED", 0)
+    ),
+    "floor": Ablation(
+        "Keys that work only on the floor", ("Runner",), patch(f"{_OBJECTS}.player._on_floor", lambda _: None)
+    ),
+    "lane": Ablation(
+        "Taking the player's lane from the things that obey",
+        ("Runner",),
+        patch(f"{_OBJECTS}.player._on_obedient_tracks", lambda tracks, _: tracks > 0),
+    ),
+    "poses": Ablation("Looks that the player turns into", ("Runner",), patch(f"{_OBJECTS}.player._POSE", 1)),
+    "paying-ends": Ablation("A loss at an end that pays", ("Runner",), patch(f"{_OBJECTS}.outcomes._OFTEN", 1)),
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
     ),

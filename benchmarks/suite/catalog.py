@@ -26,6 +26,8 @@ PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not sh
 UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*SHAPING})
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
+TINY = ["Horde", "Runner"]  # from the tests
+FOR_ABLATIONS = [*EXAMPLES, *TINY]
 
 MINUTES = 20  # of a real game
 ABLATION_STEPS, ABLATION_MINUTES = 5000, 6
@@ -33,6 +35,6 @@ ABLATION_STEPS, ABLATION_MINUTES = 5000, 6
 
 def steps_for(game):
     """None for a real game."""
-    if game in EXAMPLES:
+    if game in FOR_ABLATIONS:
         return ABLATION_STEPS
     return 10_000 if game in AXIOM else 100_000 if game in DRQ else 20_000 if game in BBF else None

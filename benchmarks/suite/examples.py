@@ -77,7 +77,7 @@ EXAMPLES = {
         lambda game: game.snake.alive,
         taps=True,
     ),
-    "Asteroids": Example(
+    "PgzAsteroids": Example(
         PygameZero,
         "asteroids/main.py",
         (_ACROSS, ("", "UP"), ("", "SPACE")),

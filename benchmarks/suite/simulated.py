@@ -6,13 +6,14 @@ import time
 from contextlib import closing
 
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import AXIOM
+from benchmarks.suite.catalog import AXIOM, TINY
 from benchmarks.suite.examples import EXAMPLES
 from bot.agents.algorithms import make_agent_policy, make_algorithm
 from bot.agents.device import configure_torch
 from bot.agents.settings.resolve import resolve_settings
 from bot.envs.games import Game
 from bot.runtime.actor import Actor
+from tests.agents import tiny_games
 
 TOTAL_EVERY = 1000  # steps
 
@@ -44,7 +45,7 @@ def run(game, agent, seed, steps):
     configure_torch()
     if agent in ABLATIONS:
         ABLATIONS[agent].patch.start()
-    with closing(Game(source_of(game)).open()) as env:
+    with closing(getattr(tiny_games, game)() if game in TINY else Game(source_of(game)).open()) as env:
         spec = env.game_spec
         settings = resolve_settings(spec, "ppo" if agent == "ppo" else None, None, {})
         link = Link(make_algorithm(spec, settings, seed=seed, device="cpu"))

@@ -9,12 +9,12 @@ from benchmarks.suite.catalog import (
     AXIOM,
     BBF,
     DRQ,
+    FOR_ABLATIONS,
     FORMERLY_UNSEEN,
     MINUTES,
     SHAPING,
     UNSEEN,
 )
-from benchmarks.suite.examples import EXAMPLES
 from benchmarks.suite.real import constant_actions
 
 LATE_SHARE = 0.5  # of a run: the games that end in it make its score
@@ -86,7 +86,7 @@ def results():
 
 
 def early_score(game, run, steps):
-    if game in EXAMPLES:  # most pay about as much a step however well they are played, but end sooner
+    if game in FOR_ABLATIONS:  # most pay about as much a step however well they are played, but end sooner
         return run["totals"][-1] / (len(run["games"]) + 1)
     if "totals" in run:
         return run["totals"][steps // 1000 - 1]

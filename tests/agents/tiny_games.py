@@ -581,3 +581,42 @@ class Runner(GameEnv):
         for (x, width, height), foot in [(runner, 86 - self.height), *((block, 86) for block in self.blocks)]:
             picture[:, foot - height : foot, max(x - width // 2, 0) : max(x + width // 2, 0)] = 80
         return picture
+
+
+class Horde(GameEnv):
+    """Things close in from all sides on a player who fires the way that it last walked. Each hit pays 1."""
+
+    def __init__(self):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+        super().__init__(GameSpec((3, 180, 180), 1, (*heads, ChoiceHead("gun", ("rest", "fire")))))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.way, self.steps = 90 + 90j, 1, 0
+        self.enemies, self.shots, self.flights = np.zeros((3, 0), complex)
+        return self.draw(), {}
+
+    def step(self, action):
+        move, self.steps = complex(*np.take((0, -4, 4), action[:2])), self.steps + 1
+        self.place = complex(*np.clip([(self.place + move).real, (self.place + move).imag], 6, 174))
+        self.way = move / abs(move) if move else self.way
+        if action[2] and self.steps % 3 == 0:
+            self.shots, self.flights = (
+                np.append(self.shots, self.place + 4 * self.way),
+                np.append(self.flights, self.way),
+            )
+        if self.np_random.random() < 0.06:
+            self.enemies = np.append(self.enemies, 90 + 90j + 130 * np.exp(7j * self.np_random.random()))
+        self.enemies += 1.3 * np.exp(1j * np.angle(self.place - self.enemies))
+        self.shots += 9 * self.flights
+        hits = np.abs(self.shots[:, None] - self.enemies) < 10
+        flying = ~hits.any(1) & (np.abs(self.shots - 90 - 90j) < 110)
+        self.enemies, self.shots, self.flights = self.enemies[~hits.any(0)], self.shots[flying], self.flights[flying]
+        return self.draw(), float(hits.any(0).sum()), bool((np.abs(self.enemies - self.place) < 11).any()), False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 180, 180), np.uint8)
+        for plane, places, radius in zip(picture, (self.enemies, self.shots, [self.place]), (6, 2, 6), strict=True):
+            for place in places:
+                cv2.circle(plane, (round(place.real), round(place.imag)), radius, 250, -1)
+        return picture

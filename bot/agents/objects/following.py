@@ -10,6 +10,7 @@ from bot.agents.objects.player import WORST_COST, PlayerAppearance
 from bot.tracking.table import POSITION, SIZE, TRACK, VELOCITY, Objects, picture_size, present
 
 FAR = 1e4  # pixels
+WALKING = 1.5  # pixels a step. Less may be a change of pose
 _DUCKED = 0.75  # of its height
 _IDLE = 10  # steps. What has not moved in so many, since it was first picked, may be an icon
 
@@ -25,6 +26,7 @@ class PlayerState(NamedTuple):
     facing: NDArray[np.float32]  # 1 if it last went right, and -1 if left
     room: NDArray[np.float32] = np.full(4, FAR, np.float32)  # to solid things on its left, top, right and bottom
     scroll: NDArray[np.float32] = np.zeros(2, np.float32)  # the ground's last move across the picture
+    way: NDArray[np.float32] = np.array([1, 0], np.float32)  # a unit vector along its own last move
 
     def at(self, steps: NDArray[np.int64]) -> "PlayerState":
         columns: list[Any] = [column[steps] for column in self]
@@ -77,7 +79,8 @@ class PlayerFollower:
         self._track, self._unseen = found[TRACK], 0
         drift = (old.drift + moved) / 2
         facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing
-        self.state = PlayerState(np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing)  # type: ignore[arg-type]
+        way = moved / speed if (speed := np.hypot(*moved)) > WALKING else old.way
+        self.state = PlayerState(np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing, way=way)  # type: ignore[arg-type]
         return self.state
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.edges import EdgeExplorer, drop_small_costs
 from bot.agents.objects.events import EDGES
-from bot.agents.objects.following import PlayerState, without_player
+from bot.agents.objects.following import WALKING, PlayerState, without_player
 from bot.agents.objects.homing import Homing
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
@@ -191,6 +191,8 @@ class LookAhead:
         origins, flight = as_complex(path[steps])[:, None], as_complex(shots.velocity[None])
         if pointing is not None:
             flight = (flight * pointing + np.diff(as_complex(path), axis=0, prepend=as_complex(path[:1])))[steps, None]
+        elif shots.follows:
+            flight = flight * _ways(path, player)[steps, None]
         elif shots.turns:
             across = np.diff(path[..., 0], axis=0, prepend=player.position[0]) + 0.5 * player.facing
             latest = np.maximum.accumulate((np.abs(across) > 1.5) * np.arange(1, len(path) + 1)[:, None])
@@ -245,3 +247,12 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
+
+
+def _ways(path: Floats, player: PlayerState) -> Pointing:
+    """The way that the player last moved, at each step of each plan."""
+    starts = np.array([player.position - 2 * WALKING * player.way, player.position])[:, None].repeat(path.shape[1], 1)
+    moves = np.diff(as_complex(np.concatenate([starts, path])), axis=0)
+    latest = np.maximum.accumulate((np.abs(moves) > WALKING) * np.arange(len(moves))[:, None])
+    ways = np.take_along_axis(moves, latest[1:], 0)
+    return np.asarray(ways / np.abs(ways))

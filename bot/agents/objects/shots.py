@@ -9,7 +9,7 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats
+from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley, find_stream
 from bot.agents.objects.triggers import firing_rates
@@ -19,6 +19,7 @@ _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
 _SLOWEST = 2  # pixels a step
 _LEAST_FLIGHT = 0.2  # of the picture
 _LATEST_PAY = 3  # steps from a hit to its reward
+_MORE_NEEDED = 1, 1.2, 1.44  # times as many shots must fit a gun that turns more freely
 _BURST = 4  # hits, by which a target is valued
 _COINCIDENCES = 2  # so many gains may follow hits on a kind by chance
 _TURNING_BACK, _RETURNED = 6, 0.4  # steps; the share of departures, beyond chance, that come so soon after an arrival
@@ -27,7 +28,7 @@ _FLYING, _ONCOMING = 0.25, 0.15  # of the sightings of a kind: those followed as
 
 
 class Shots(NamedTuple):
-    """A shot is a thing that appears beside the player and flies off, always the same way."""
+    """A shot is a thing that appears beside the player and flies off, one way or as the player faces."""
 
     velocity: Floats  # when the player faces right, if that matters
     turns: NDArray[np.bool_]  # whether they fly left when the player last moved left
@@ -35,11 +36,12 @@ class Shots(NamedTuple):
     rates: Floats  # shots a step, by the combination of keys before and the present one
     values: Floats  # of a burst of hits on each kind
     doubts: Floats
+    follows: NDArray[np.bool_] = np.array(False)  # whether they also fly up or down, whichever way it last moved
 
     def among(self, rows: Objects, player: PlayerState) -> NDArray[np.bool_]:
         """Which rows are the player's own shots, by their flight. Their look may be new, or an enemy's too."""
         speed = np.linalg.norm(self.velocity)
-        way = self.velocity / speed * ([player.facing, 1] if self.turns else 1)
+        way = player.way if self.follows else self.velocity / speed * ([player.facing, 1] if self.turns else 1)
         offsets = rows[:, POSITION] - player.position
         gaps = (np.abs(offsets) - player.size / 2 - 1.5 * speed * np.abs(way)).max(1)
         just_fired = (rows[:, AGE] == 0) & (gaps < 0) & (rows[:, SIZE] < 1.5 * self.size + 2).all(1)
@@ -99,14 +101,15 @@ def fit_shots(
     volley: Volley,
 ) -> tuple[Shots, Floats, NDArray[np.bool_]]:
     """The shots, the part of each step's gain that hits explain, and which sightings are shots."""
-    velocity, turns, flying, fired = volley
+    velocity, turns, flying, fired, follows = volley
     hits, kills = _hits(sightings, volley, player, len(kinds))
     values, explained = _hit_values(hits, kills, gains, kinds)
     size = np.median(sightings.rows[flying, SIZE], axis=0)
     rates = firing_rates(history, actions, fired, player.slot >= 0)
     seen = np.bincount(sightings.kinds, ~flying, len(kinds))
     doubts = (seen > np.bincount(sightings.kinds, flying, len(kinds))) / (1 + hits.sum(0) + seen / 300)
-    return Shots(velocity, np.array(turns), size, rates, values, doubts.astype(np.float32)), explained, flying
+    shots = Shots(velocity, np.array(turns), size, rates, values, doubts.astype(np.float32), np.array(follows))
+    return shots, explained, flying
 
 
 def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
@@ -117,10 +120,13 @@ def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Vo
     kind_births = np.bincount(sightings.kinds[_lasting_births(sightings)], minlength=kinds)
     weights = (np.bincount(sightings.kinds[born], minlength=kinds) / np.maximum(kind_births, 1))[sightings.kinds[born]]
     mirrored = velocities * np.column_stack([player.facing[sightings.steps[born]], np.ones(len(born))])
-    fixed, turned = (_commonest(each[-_MOST_SHOTS:], weights[-_MOST_SHOTS:]) for each in (velocities, mirrored))
-    turns = turned[1] > 1.2 * fixed[1]
-    velocity = (turned if turns else fixed)[0]
-    fired = np.linalg.norm((mirrored if turns else velocities) - velocity, axis=1) < 0.35 * np.linalg.norm(velocity)
+    turned = as_complex(velocities) * as_complex(player.way[sightings.steps[born]]).conj()
+    # As seen by a gun that is fixed, by one that faces left or right, and by one that faces any way.
+    views = velocities, mirrored, np.column_stack([turned.real, turned.imag])
+    clusters = [_commonest(each[-_MOST_SHOTS:], weights[-_MOST_SHOTS:]) for each in views]
+    gun = int(np.argmax(np.divide([weight for _, weight in clusters], _MORE_NEEDED)))
+    velocity = clusters[gun][0]
+    fired = np.linalg.norm(views[gun] - velocity, axis=1) < 0.35 * np.linalg.norm(velocity)
     if weights[fired].sum() < _FEWEST_SHOTS / 2 or weights[fired].mean() < 0.2:
         return None
 
@@ -130,8 +136,10 @@ def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Vo
         flying[rows] = True
         rows = sightings.next[rows]
         rows = rows[rows >= 0]
-        rows = rows[np.abs(sightings.rows[rows, VELOCITY] @ velocity) > 0.4 * velocity @ velocity]
-    return Volley(velocity, turns, flying, sightings.steps[born[fired]])
+        flights = sightings.rows[rows, VELOCITY]
+        along = np.linalg.norm(flights, axis=1) * np.linalg.norm(velocity) if gun == 2 else np.abs(flights @ velocity)
+        rows = rows[along > 0.4 * velocity @ velocity]
+    return Volley(velocity, gun > 0, flying, sightings.steps[born[fired]], gun == 2)
 
 
 def _lasting_births(sightings: Sightings) -> NDArray[np.int64]:

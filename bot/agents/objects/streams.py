@@ -29,6 +29,7 @@ class Volley(NamedTuple):
     turns: bool
     flying: NDArray[np.bool_]  # for each sighting
     fired: NDArray[np.int64]  # the steps at which they first showed
+    follows: bool = False  # as in `Shots`
 
 
 def find_stream(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
