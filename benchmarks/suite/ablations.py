@@ -241,12 +241,15 @@ ABLATIONS = {
         "Taking a ducking player to be upright", ("Runner",), patch(f"{_OBJECTS}.following._DUCKED", 0)
     ),
     "floor": Ablation(
-        "Keys that work only on the floor", ("Runner",), patch(f"{_OBJECTS}.player._on_floor", lambda _: None)
+        "Keys that work only on the floor", ("Runner",), patch(f"{_OBJECTS}.player._on_floors", lambda _: [])
     ),
     "lane": Ablation(
         "Taking the player's lane from the things that obey",
         ("Runner",),
         patch(f"{_OBJECTS}.player._on_obedient_tracks", lambda tracks, _: tracks > 0),
+    ),
+    "hops": Ablation(
+        "Telling a player that hops from an icon", ("Lanes",), patch(f"{_OBJECTS}.sightings._HOP", np.inf)
     ),
     "poses": Ablation("Looks that the player turns into", ("Runner",), patch(f"{_OBJECTS}.player._POSE", 1)),
     "paying-ends": Ablation("A loss at an end that pays", ("Runner",), patch(f"{_OBJECTS}.outcomes._OFTEN", 1)),

@@ -620,3 +620,30 @@ class Horde(GameEnv):
             for place in places:
                 cv2.circle(plane, (round(place.real), round(place.imag)), radius, 250, -1)
         return picture
+
+
+class Lanes(GameEnv):
+    """A car that hops a whole lane at each new press. Others come down the road, and each that goes by pays 1."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 240, 150), 1, (ChoiceHead("steer", ("none", "left", "right")),)))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.lane, self.key, self.steps, self.cars = 1, 0, 0, []
+        return self.draw(), {}
+
+    def step(self, action):
+        self.lane = np.clip(self.lane + (0, -1, 1)[action[0]] * (action[0] != self.key), 0, 2)
+        self.key, self.steps = action[0], self.steps + 1
+        self.cars = [(lane, y + 7) for lane, y in self.cars if y < 260]
+        if self.steps % 18 == 1:
+            self.cars.append((self.np_random.integers(3), -16))
+        hit = any(lane == self.lane and abs(y - 200) < 30 for lane, y in self.cars)
+        return self.draw(), float(sum(y == 236 for _, y in self.cars)), hit, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 240, 150), np.uint8)
+        for colour, (lane, y) in [(2, (self.lane, 200)), *((0, car) for car in self.cars)]:
+            picture[colour, max(y - 16, 0) : y + 16, 50 * lane + 15 : 50 * lane + 35] = 230
+        return picture

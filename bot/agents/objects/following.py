@@ -73,7 +73,7 @@ class PlayerFollower:
             return self.state
         found = _upright(objects[slot].astype(np.float32), old)
         moved = (found[POSITION] - old.position) / (1 + self._unseen)
-        if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 5:
+        if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 4:
             moved, self._idle_steps = moved * 0, 0  # it has been put somewhere else
         self._idle_steps = None if self._idle_steps is None or moved.any() else self._idle_steps + 1
         self._track, self._unseen = found[TRACK], 0

@@ -145,8 +145,9 @@ def _candidates(
         old, new = old.clip(-limit, limit), new.clip(-limit, limit)
         plain = np.column_stack([old, positions[now] / size, np.ones(len(now))])
         causes = np.column_stack([codes[steps], (targets[steps] / size).reshape(len(now), -1)])
-        if not actions.has_pointer and (low := _on_floor(sightings.rows[now])) is not None:
-            plain, causes = np.column_stack([plain, low, old * low]), np.column_stack([causes, causes * low])
+        if not actions.has_pointer and (rests := _on_floors(sightings.rows[now])):
+            plain = np.column_stack([plain, *rests, *(old * each for each in rests)])
+            causes = np.column_stack([causes, *(causes * each for each in rests)])
         folds = steps // 16 % 2 == 0
         with_keys, without = (held_out_errors(each, new, folds) for each in (np.column_stack([plain, causes]), plain))
         left, errors = with_keys.sum(0), without.sum(0)
@@ -189,11 +190,11 @@ def _without_leaps(positions: NDArray, *triples: NDArray[np.int64]) -> tuple[NDA
     return tuple(each[smooth] for each in triples)
 
 
-def _on_floor(rows: Objects) -> NDArray[np.bool_] | None:
-    """Which rows are about as low as any, as a column. A jump works only from there. None if few or nearly all are."""
-    levels = rows[:, POSITION][:, 1:]
-    low = levels >= np.quantile(levels, 0.95) - rows[:, SIZE][:, 1:] / 4
-    return low if 0.15 < low.mean() < 0.8 else None
+def _on_floors(rows: Objects) -> list[NDArray[np.bool_]]:
+    """Which rows are about as low as any, and which as high, if many are but not all. A jump works only from there."""
+    depths = rows[:, POSITION][:, 1:] * [1, -1]
+    resting = depths >= np.quantile(depths, 0.95, axis=0) - rows[:, SIZE][:, 1:] / 4
+    return [each[:, None] for each in resting.T if 0.1 < each.mean() < 0.8]
 
 
 def _on_obedient_tracks(tracks: NDArray, explained: NDArray) -> NDArray[np.bool_]:

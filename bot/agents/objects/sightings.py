@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import History
-from bot.tracking.table import AGE, LAST_TRACK, MAX_OBJECTS, TRACK, VELOCITY, present
+from bot.tracking.table import AGE, LAST_TRACK, MAX_OBJECTS, POSITION, SIZE, TRACK, VELOCITY, present
 
 _LONG = 5  # steps
+_HOP = 1  # of a thing's size
 
 
 class Sightings:
@@ -54,7 +55,11 @@ class Sightings:
 
     def without_icons(self) -> "Sightings":
         """Those of things that have long stood where they appeared, such as spare lives, get the kind -1."""
-        other, moved = copy.copy(self), self.onwards(np.flatnonzero(np.abs(self.rows[:, VELOCITY]).max(1) > 0.5))
+        # A thing that hops from lane to lane has no velocity.
+        moves = np.abs(self.rows[self.previous, POSITION] - self.rows[:, POSITION])
+        hops = (moves > _HOP * self.rows[:, SIZE]).any(1)
+        moving = (np.abs(self.rows[:, VELOCITY]).max(1) > 0.5) | (hops & (self.previous >= 0))
+        other, moved = copy.copy(self), self.onwards(np.flatnonzero(moving))
         other.kinds = np.where(moved | (self.rows[:, AGE] < _LONG), self.kinds, -1)
         return other
 

@@ -1,4 +1,4 @@
-"""Games in which the player keeps its place, and jumps or ducks."""
+"""Games in which things come at a player who jumps, ducks or changes lanes."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.motion import wanted_positions
 from tests.agents.objects.playing import learn, random_play
-from tests.agents.tiny_games import Runner
+from tests.agents.tiny_games import Lanes, Runner
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +32,11 @@ def test_every_crash_is_a_loss_and_the_ticks_of_the_score_are_a_clock(played):
     history, fit = played
     assert fit.outcomes.losses.sum() == history.terminated.sum() > 10
     assert np.ptp(fit.outcomes.gains) == 0
+
+
+def test_a_player_that_hops_from_lane_to_lane_is_found():
+    _, fit = random_play(Lanes(), 600)
+    assert (fit.player.position[:, 1] == 200).mean() > 0.9 and fit.model.motion.speed[0] == 50
 
 
 @pytest.mark.slow
