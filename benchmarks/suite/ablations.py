@@ -199,10 +199,10 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.fitting.with_fatal_edges", lambda *_: None),
     ),
     "hazards": Ablation("Deadly places", ("Vortexion",), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)),
-    "slow-games": Ablation("A slow beat", ("Snake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
+    "slow-games": Ablation("A slow beat", ("SlowSnake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
     "faint-hopes": Ablation(
         "Giving up faint hopes for a far mark",
-        ("Snake",),
+        ("SlowSnake",),
         patch(f"{_OBJECTS}.lookahead.LookAhead._without_faint_hopes", lambda look_ahead: look_ahead.values),
     ),
     "shakes": Ablation("Undoing a shake", ("Megaball",), patch("bot.tracking.background._LONGEST_SHAKE", 0)),

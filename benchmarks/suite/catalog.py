@@ -26,7 +26,7 @@ PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not sh
 UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*SHAPING})
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
-TINY = ["Horde", "Lanes", "Runner"]  # from the tests
+TINY = ["Horde", "Lanes", "Runner", "SlowSnake"]  # from the tests
 FOR_ABLATIONS = [*EXAMPLES, *TINY]
 
 MINUTES = 20  # of a real game

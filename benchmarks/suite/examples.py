@@ -69,14 +69,6 @@ EXAMPLES = {
     "Flappy": Example(
         PygameZero, "flappybird/flappybird.py", (("", "SPACE"),), lambda game: game.bird.score, taps=True
     ),
-    "Snake": Example(
-        PygameZero,
-        "snake/snake.py",
-        (("LEFT", "UP", "RIGHT", "DOWN"),),
-        lambda game: len(game.snake),
-        lambda game: game.snake.alive,
-        taps=True,
-    ),
     "PgzAsteroids": Example(
         PygameZero,
         "asteroids/main.py",

@@ -525,6 +525,16 @@ class Snake(GameEnv):
         return picture.repeat(self.cell, 1).repeat(self.cell, 2)
 
 
+class SlowSnake(Snake):
+    """One that moves once in five steps."""
+
+    time = 0
+
+    def step(self, action):
+        self.time += 1
+        return (self.draw(), 0.0, False, False, {}) if self.time % 5 else super().step(action)
+
+
 class Bird(GameEnv):
     """A bird that flaps through gaps, each of which pays 1. After a crash it falls. No loss is reported."""
 

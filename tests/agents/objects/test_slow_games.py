@@ -6,15 +6,7 @@ import pytest
 from bot.agents.objects.slow_games import first_steps, longest_wait, merged
 from bot.agents.objects.world_model import WorldModel
 from tests.agents.objects.playing import learn, random_play
-from tests.agents.tiny_games import Meadow, Snake
-
-
-class SlowSnake(Snake):
-    time = 0
-
-    def step(self, action):
-        self.time += 1
-        return (self.draw(), 0.0, False, False, {}) if self.time % 5 else super().step(action)
+from tests.agents.tiny_games import Meadow, SlowSnake
 
 
 def test_it_grows_a_snake_that_moves_once_in_five_steps():
