@@ -205,12 +205,6 @@ ABLATIONS = {
         ("SlowSnake",),
         patch(f"{_OBJECTS}.lookahead.LookAhead._without_faint_hopes", lambda look_ahead: look_ahead.values),
     ),
-    "shakes": Ablation("Undoing a shake", ("Megaball",), patch("bot.tracking.background._LONGEST_SHAKE", 0)),
-    "new-parts": Ablation(
-        "Taking in a level that changes only in part",
-        ("Megaball",),
-        patch("bot.tracking.background._NEW_PART_SHARE", 1),
-    ),
     "respawns": Ablation(
         "Seeing lost lives that the game does not report",
         ("Flappy",),

@@ -7,7 +7,6 @@ As in live play, there are 15 steps to a second of the game, and keys take effec
 """
 
 import random
-import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -56,14 +55,6 @@ EXAMPLES = {
         lambda app: type(app.game.state).__name__ == "GameStateStage" and app.game.game_vars.lives > 0,
         "Z",
         lambda app: app.game.game_vars.lives,
-    ),
-    "Megaball": Example(
-        Pyxel,
-        "apps/megaball.pyxapp/main.py",
-        (_ACROSS, _DOWN),
-        lambda _: sys.modules["globals"].g_score,
-        lambda app: not app.game.main_menu.is_visible and app.game.stage.state != 4,
-        lives=lambda _: sys.modules["globals"].g_lives,
     ),
     "PyxelJump": Example(Pyxel, "02_jump_game.py", (_ACROSS,)),
     "Flappy": Example(
