@@ -200,11 +200,6 @@ ABLATIONS = {
     ),
     "hazards": Ablation("Deadly places", ("Vortexion",), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)),
     "slow-games": Ablation("A slow beat", ("SlowSnake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
-    "faint-hopes": Ablation(
-        "Giving up faint hopes for a far mark",
-        ("SlowSnake",),
-        patch(f"{_OBJECTS}.lookahead.LookAhead._without_faint_hopes", lambda look_ahead: look_ahead.values),
-    ),
     "respawns": Ablation(
         "Seeing lost lives that the game does not report",
         ("Flappy",),

@@ -79,18 +79,17 @@ class LookAhead:
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
         wanted, path = self._roll_out(plans, rows, kinds, player, past, picture_size(objects), pointing)
         discounts = DISCOUNT ** np.arange(len(path), dtype=np.float32)
-        worth = self.values if mark is None else self._without_faint_hopes()
-        at_edges, edge_values = self.model.motion.at_edges, worth[-EDGES:]
+        at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
-        totals = edges @ edge_values + self._touches(rows, kinds, worth[kinds], player, path, discounts)
+        totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing)
         if self.model.hazards:
             totals -= self.model.hazards.along(wanted, discounts)
         if self.model.player:
             goal = player.position, 0.0
             if self.goes_far:
-                goal = self._homing.goal(rows, worth[kinds], player, motion, mark)
+                goal = self._homing.goal(rows, self.values[kinds], player, motion, mark)
             totals -= self._homing.costs(wanted, path, motion, *goal)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         if steering := self.model.steering:
@@ -105,11 +104,6 @@ class LookAhead:
         kinds, still = kind_of(rows, self.model.kinds), ~rows[:, VELOCITY].any(1)
         values = np.where(still, self.model.contacts.values[kinds], self.values[kinds])
         return rows, (values / self.scale).astype(np.float32)
-
-    def _without_faint_hopes(self) -> Floats:
-        """What is left of its curiosity about things that it has tried would keep it from a far mark for ever."""
-        faint = (self.values > 2 * self.model.contacts.values.clip(0)) & (self.values < _TOUCH_CURIOSITY / 2)
-        return np.where(faint, np.float32(0), self.values)
 
     def _move(self, action: Action) -> int:
         actions = self._actions
@@ -213,15 +207,9 @@ class LookAhead:
         return np.asarray(discounts[steps] @ (values * chances).max(1) / discounts[steps].sum())
 
     def _touches(
-        self,
-        rows: Objects,
-        kinds: NDArray[np.int64],
-        values: Floats,
-        player: PlayerState,
-        path: Floats,
-        discounts: Floats,
+        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, path: Floats, discounts: Floats
     ) -> Floats:
-        velocities = rows[:, VELOCITY]
+        values, velocities = self.values[kinds], rows[:, VELOCITY]
         steps = np.arange(len(path) + 1, dtype=np.float32)[:, None, None]
         courses = self.model.courses.predict(rows, kinds, len(path))
         centres = (courses[1:] + courses[:-1]) / 2
