@@ -8,7 +8,7 @@ from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, followed_steps
 from bot.tracking.table import picture_size
 
-_FEWEST = 3
+_FEWEST, _MOST_CENTRES = 3, 200
 _LEAST_SHARE = 0.4  # of the player's leaps or absences, which must be alike
 _LONG_GONE = 20  # steps
 _ALIKE = 0.12  # of their length: absences that differ by less
@@ -53,8 +53,8 @@ def _breaks(history: History, player: PlayerState, speed: Floats) -> tuple[NDArr
 
 def _usual(among: NDArray[np.bool_], points: NDArray, reach: Floats | float) -> NDArray[np.bool_]:
     """The largest cluster `among` the points, if it holds enough of them."""
-    alike = (np.abs(points[among, None] - points[among]) < reach).all(2)
+    alike = (np.abs(points[among][-_MOST_CENTRES:, None] - points[among]) < reach).all(2)
     usual = np.zeros_like(among)
-    if alike.sum(1).max(initial=0) >= max(_FEWEST, _LEAST_SHARE * len(alike)):
+    if alike.sum(1).max(initial=0) >= max(_FEWEST, _LEAST_SHARE * among.sum()):
         usual[among] = alike[alike.sum(1).argmax()]
     return usual
