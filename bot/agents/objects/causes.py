@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.memory import History
+from bot.agents.objects.regression import excess_evidence
 from bot.tracking.table import AGE
 
 LONGEST_DEATH = 90  # steps from a fatal touch to the loss of its life
@@ -58,5 +59,4 @@ def _stunning_touches(
 def _evidence(touches: NDArray, seen: NDArray[np.bool_], causes: NDArray[np.int64]) -> NDArray:
     """For each row of steps in `causes`, the log-likelihood ratio that touches come at them more often than usual."""
     expected = causes.shape[-1] * touches[seen].mean(0) + 0.05
-    found = np.maximum(touches[causes].sum(-2), expected)
-    return np.asarray((found * np.log(found / expected) - found + expected - 1.5).clip(0).sum(-1))
+    return np.asarray((excess_evidence(touches[causes].sum(-2), expected) - 1.5).clip(0).sum(-1))

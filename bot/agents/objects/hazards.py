@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.motion import Floats
+from bot.agents.objects.regression import excess_evidence
 
 _CELLS = 48  # along each side of the picture
 _FEWEST_LOSSES, _LEAST_EVIDENCE = 3, 6  # the evidence is a log-likelihood ratio against the usual rate of losses
@@ -33,8 +34,7 @@ def fit_hazards(places: Floats, losses: NDArray[np.bool_], size: Floats) -> Haza
     usual = (losses.sum() + 1) / (len(losses) + 1)
 
     def risk(lost: NDArray, visits: NDArray) -> NDArray:
-        expected, rate = usual * (visits + 1), lost / (visits + 1)
-        evidence = lost * np.log(np.maximum(lost / expected, 1)) - lost + expected
+        evidence, rate = excess_evidence(lost, usual * (visits + 1)), lost / (visits + 1)
         sure = (lost >= _FEWEST_LOSSES) & (evidence > _LEAST_EVIDENCE) & (rate > max(_LEAST_RISK, usual))
         return np.asarray(rate * sure)
 

@@ -189,7 +189,7 @@ class LookAhead:
             flight = flight * _ways(path, player)[steps, None]
         elif shots.turns:
             across = np.diff(path[..., 0], axis=0, prepend=player.position[0]) + 0.5 * player.facing
-            latest = np.maximum.accumulate((np.abs(across) > 1.5) * np.arange(1, len(path) + 1)[:, None])
+            latest = np.maximum.accumulate((np.abs(across) > WALKING) * np.arange(1, len(path) + 1)[:, None])
             facing = np.where(latest > 0, np.sign(np.take_along_axis(across, latest - 1, 0)), player.facing)
             flight = (flight.real * facing[steps, None] + 1j * flight.imag).astype(np.complex64)
         velocities = as_complex(rows[:, VELOCITY])[:, None]

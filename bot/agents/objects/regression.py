@@ -1,4 +1,4 @@
-"""Ridge regression, and its cross-validation."""
+"""Ridge regression, its cross-validation, and the evidence in a count."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,3 +19,9 @@ def held_out_predictions(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bo
 def held_out_errors(inputs: NDArray, outputs: NDArray, folds: NDArray[np.bool_]) -> NDArray[np.float64]:
     """The squared errors of those predictions, with a light penalty."""
     return np.asarray(np.square(held_out_predictions(inputs, outputs, folds, 0.5) - outputs))
+
+
+def excess_evidence(found: NDArray, expected: NDArray) -> NDArray:
+    """The Poisson log-likelihood ratio that more events come than `expected`. It is 0 if no more were `found`."""
+    found = np.maximum(found, expected)
+    return np.asarray(found * np.log(found / expected) - found + expected)
