@@ -135,7 +135,7 @@ ABLATIONS = {
     ),
     "edges": Ablation(
         "Pressing on past an edge that has not stopped the player",
-        ("Cross", "mousetrap"),
+        ("Cross", "Meadow"),
         patch(f"{_OBJECTS}.edges.EdgeExplorer.visit", lambda _, motion, *rest: motion),
     ),
     "variants": Ablation(
@@ -177,7 +177,7 @@ ABLATIONS = {
     ),
     "obedience": Ablation(
         "Knowing the player by how it obeys",
-        ("tecnoballz",),
+        ("Asterix", "Rescue"),
         patch(f"{_OBJECTS}.obedience._OBEYS", np.inf),
     ),
     "dynamics": Ablation(
@@ -186,16 +186,18 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.fitting.fit_dynamics", lambda *_: None),
     ),
     "commitment": Ablation(
-        "Keeping to a way in a maze after turning back", ("njam",), patch(f"{_OBJECTS}.routes._COMMITMENT", 0)
+        "Keeping to a way in a maze after turning back",
+        ("njam", "MsPacman"),
+        patch(f"{_OBJECTS}.routes._COMMITMENT", 0),
     ),
     "trails": Ablation(
         "Cutting a snake into its head and pieces",
-        ("nibbles",),
+        ("Snake",),
         patch("bot.tracking.trails.Trails.cut", lambda *_: None),
     ),
     "fatal-edges": Ablation(
         "Finding where an edge is really fatal",
-        ("nsnake",),
+        ("nsnake", "Snake"),
         patch(f"{_OBJECTS}.fitting.with_fatal_edges", lambda *_: None),
     ),
     "hazards": Ablation("Deadly places", ("Vortexion",), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)),
@@ -244,5 +246,36 @@ ABLATIONS = {
     "paying-ends": Ablation("A loss at an end that pays", ("Runner",), patch(f"{_OBJECTS}.outcomes._OFTEN", 1)),
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
+    ),
+    "known-looks": Ablation(
+        "Keeping the player's known looks as kinds",
+        ("Seaquest", "Shooter"),
+        patch(f"{_OBJECTS}.fitting.with_known", lambda kinds, _: kinds),
+    ),
+    "margin": Ablation(
+        "Keeping as far from a maze's walls as it has so far",
+        ("MsPacman",),
+        patch("cv2.distanceTransform", lambda floor, *_: np.ones(floor.shape)),
+    ),
+    "held-turns": Ablation(
+        "Pressing a turn for several steps", ("MsPacman",), patch(f"{_OBJECTS}.routes._TIMING", np.array([0.5]))
+    ),
+    "far-pellets": Ablation(
+        "Heading for the nearest pellet, however far", ("MsPacman",), patch(f"{_OBJECTS}.routes._NEAREST", 0)
+    ),
+    "shakes": Ablation(
+        "Undoing a shake of the picture", ("Vortexion",), patch("bot.tracking.background._LONGEST_SHAKE", 0)
+    ),
+    "new-parts": Ablation(
+        "Taking up a level that changes in part", ("Berzerk",), patch("bot.tracking.background._NEW_PART_SHARE", 1)
+    ),
+    "last-falls": Ablation(
+        "Leaving a dead player's fall out of its motion", ("Flappy",), patch(f"{_OBJECTS}.motion._LONG_FALL", 1000)
+    ),
+    "hovering": Ablation(
+        "No second jump from the top of the first", ("Runner", "Jump"), patch(f"{_OBJECTS}.motion._HOVERING", -1)
+    ),
+    "saving-edges": Ablation(
+        "No edge is thought to save lives", ("Runner", "Jump"), patch(f"{_OBJECTS}.contacts._SAVED_BY_EDGE", np.inf)
     ),
 }

@@ -20,7 +20,7 @@ _STILL = 0.6  # pixels a step
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
-_SCROLLING = 0.03  # of the steps
+_SCROLLING, _HOVERING = 0.03, 0.01  # of the steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
 _KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical features: the floor ends a fall
@@ -163,7 +163,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
     features = _features(sample.velocity, sample.drift, _grounded(sample, high))
     # If it is only ever still on the floor, a plan must not jump again from the top of a jump.
-    features[:, 6] *= (features[:, 6] > features[:, 9]).mean() > 0.01
+    features[:, 6] *= (features[:, 6] > features[:, 9]).mean() > _HOVERING
     # Ridge penalties that prefer an effect shared by all keys, and then a constant push, to anything subtler.
     typical = np.array([1, *speed, *speed, 1, 1, *speed, 1])
     subtle = np.array([0.05, 1, 1, 1, 1, 1, 1, 4, 4, 0.3]) * typical**2
