@@ -26,7 +26,8 @@ PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not sh
 UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*SHAPING})
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
-TINY = ["Horde", "Labyrinth", "Lanes", "Meadow", "Runner", "SlowSnake", "Snake", "Tower"]  # from the tests
+# From the tests.
+TINY = ["Field", "Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
 FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk"]
 
 MINUTES = 20  # of a real game

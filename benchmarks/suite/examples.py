@@ -56,6 +56,12 @@ EXAMPLES = {
         "Z",
         lambda app: app.game.game_vars.lives,
     ),
+    "Caverns": Example(
+        Pyxel,
+        "apps/cursed_caverns.pyxapp/main.py",
+        (_ACROSS, ("", "SPACE")),
+        is_playing=lambda game: game.scene_name == "play",
+    ),
     "PyxelJump": Example(Pyxel, "02_jump_game.py", (_ACROSS,)),
     "Flappy": Example(
         PygameZero, "flappybird/flappybird.py", (("", "SPACE"),), lambda game: game.bird.score, taps=True

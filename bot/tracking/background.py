@@ -158,6 +158,7 @@ class Background:
     """What a game shows behind its objects, through scrolling, flashes and changes of level."""
 
     def __init__(self, picture: Picture) -> None:
+        self.shift = 0, 0  # how far it scrolled at the last picture
         self._scene = self._other_scene = _Scene(picture)
         self._unshaken: _Scene | None = None  # the scene as it was before it began to move
         self._strange_steps = self._still_steps = 0
@@ -189,14 +190,15 @@ class Background:
     def _match(self, picture: Picture) -> NDArray[np.uint8]:
         """Takes up the scene that fits the picture best, and returns the contrast with it."""
         self._undo_shake(picture)
-        contrast = self._scene.contrast(picture)
+        contrast, self.shift = self._scene.contrast(picture), (0, 0)
         if _share(contrast) > _SCROLL_SHARE:
-            for scene in (self._other_scene, self._scrolled(picture)):
+            shift = self._scroll(picture)
+            for scene in (self._other_scene, self._scene.scrolled(*shift, picture) if any(shift) else None):
                 if scene and _share(other := scene.contrast(picture)) < _share(contrast) * _BETTER:
                     if scene is self._other_scene:
                         self._other_scene = self._scene
                     else:
-                        self._unshaken, self._still_steps = self._unshaken or self._scene, 0
+                        self._unshaken, self._still_steps, self.shift = self._unshaken or self._scene, 0, shift
                     self._scene, contrast = scene, other
         return contrast
 
@@ -221,12 +223,12 @@ class Background:
             self._scene = _Scene(picture)
         return Foreground(np.zeros(0, np.int64), np.zeros(0, np.uint8), np.zeros(0, np.int32))
 
-    def _scrolled(self, picture: Picture) -> _Scene | None:
-        """The scene, moved by as much as phase correlation says that it has scrolled."""
+    def _scroll(self, picture: Picture) -> tuple[int, int]:
+        """How far the picture has scrolled from the scene, by phase correlation."""
         old, new = (
             cv2.cvtColor(each, cv2.COLOR_RGB2GRAY).astype(np.float32) for each in (self._scene.colours, picture)
         )
         (dx, dy), response = cv2.phaseCorrelate(old, new)
         if not response > 0.1 or max(abs(dx), abs(dy)) <= 0.5 or abs(dx) * 3 > old.shape[1] or abs(dy) * 3 > len(old):
-            return None
-        return self._scene.scrolled(round(dx), round(dy), picture)
+            return 0, 0
+        return round(dx), round(dy)

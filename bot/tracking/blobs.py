@@ -56,8 +56,8 @@ def _some_of_each_hue(colours: NDArray) -> NDArray[np.int64]:
     return np.sort(np.argsort(turns, kind="stable")[:MOST_BLOBS])
 
 
-def describe(pixels: Pixels) -> Objects:
-    """A row for each blob, with its position, size and appearance."""
+def describe(pixels: Pixels, longest: float = np.inf) -> Objects:
+    """A row for each blob, with its position, size and appearance. Those past the `longest` differ only by colour."""
     if not len(pixels.blobs):
         return np.zeros((0, COLUMNS), np.float32)
     order = np.argsort(pixels.blobs.astype(np.uint8), kind="stable")
@@ -71,5 +71,7 @@ def describe(pixels: Pixels) -> Objects:
     rows = np.zeros((len(areas), COLUMNS), np.float32)
     rows[:, POSITION], rows[:, SIZE] = (low + high) / 2, high - low
     spread = np.sqrt(variance.mean(1).clip(0))
-    rows[:, APPEARANCE] = np.column_stack([mean, spread, 1.2 * np.log(high - low + 2), 1.1 * np.log(areas + 4)])
+    is_long = (high - low).max(1) > longest
+    sizes, areas = np.where(is_long[:, None], longest, high - low), np.where(is_long, longest**2, areas)
+    rows[:, APPEARANCE] = np.column_stack([mean, spread, 1.2 * np.log(sizes + 2), 1.1 * np.log(areas + 4)])
     return rows

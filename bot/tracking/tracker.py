@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from bot.core.pixels import Picture
 from bot.tracking.background import Background
 from bot.tracking.blobs import PALETTE, Pixels, describe, find_blobs
+from bot.tracking.fixtures import Fixtures
 from bot.tracking.splitting import Claims, split_blobs
 from bot.tracking.table import (
     AGE,
     APPEARANCE,
     COLUMNS,
+    FIXTURE_TRACKS,
     LAST_TRACK,
     MAX_OBJECTS,
     POSITION,
@@ -31,6 +33,7 @@ _WORST_MATCH = 2.6
 _PATIENCE = 3  # steps for which a track outlives its object, which may be blinking
 _ESTABLISHED = 2  # steps alone, after which a track is kept apart from what it touches
 _OWN_BLOB = 0.8  # a match that costs less shows that a track has run into nothing
+_FEWEST_TOGETHER = 3
 _REDRAWN = 0.5  # the cost of any change of appearance at all, since most sprites are drawn alike every time
 
 Detector = Callable[[Picture], NDArray[np.float32] | None]  # gives the middle and size of one thing, if it shows
@@ -40,6 +43,14 @@ def _has_turned(velocity: NDArray, last_move: NDArray, move: NDArray) -> NDArray
     """On each axis, whether two moves in a row agree with each other far better than with the average."""
     change = np.abs(move - velocity)
     return np.asarray((change > 0.5 + 0.2 * np.abs(move)) & (np.abs(move - last_move) < change / 2))
+
+
+def _shared_move(moves: NDArray) -> NDArray | float:
+    """The move that most things have made together, if any. On a plain backdrop, that is all that shows a scroll."""
+    if len(moves) < _FEWEST_TOGETHER:
+        return 0
+    middle = np.sort(moves, axis=0)[len(moves) // 2]
+    return middle * ((np.abs(moves - middle) <= 1).all(1).sum() >= max(_FEWEST_TOGETHER, len(moves) / 2))
 
 
 class Tracker:
@@ -73,7 +84,7 @@ class Tracker:
 
     def track(self, picture: Picture) -> Objects:
         if self._background is None or picture.shape != self.picture.shape:
-            self._background, self._trails = Background(picture), Trails(picture.shape)
+            self._background, self._trails, self._fixtures = Background(picture), Trails(picture.shape), Fixtures()
         elif len(self._tracks) + len(self._sprite) and np.array_equal(picture, self.picture):
             return self._table  # the game has drawn nothing new, which says nothing of speeds
         self.picture = picture
@@ -87,8 +98,10 @@ class Tracker:
             blobs = describe(pixels) if touching.any() else blobs
         self._advance(blobs, pixels.palettes(), touching)
         self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
-        rows = np.concatenate([self._sprite, self._tracks[: len(blobs)]])
-        self._table: Objects = make_table(rows, picture.shape[1], len(picture))
+        shift = self._background.shift
+        rows = [self._sprite, self._tracks[: len(blobs)], self._fixtures.follow(self.scenery, pixels, shift)]
+        scroll = np.array(shift) if any(shift) else _shared_move(self._moves[: len(blobs)][blobs[:, AGE] > 0])
+        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), scroll)
         return self._table
 
     def _sprite_row(self, box: NDArray[np.float32]) -> Objects:
@@ -167,7 +180,7 @@ class Tracker:
         sizes, kept = blobs[:, SIZE].copy(), known & touching
         palettes[kept], sizes[kept] = self._palettes[matches[kept]], self._sizes[matches[kept]]
 
-        numbers = (self._last_track + np.arange(4 * MAX_OBJECTS)) % (LAST_TRACK - 1) + 1  # the last is the detector's
+        numbers = (self._last_track + np.arange(4 * MAX_OBJECTS)) % (LAST_TRACK - FIXTURE_TRACKS - 1) + 1
         taken = np.zeros(LAST_TRACK + 1, bool)
         taken[self._tracks[:, TRACK].astype(np.int64)] = True
         blobs[~known, TRACK] = fresh = np.resize(numbers[~taken[numbers]], int((~known).sum()))

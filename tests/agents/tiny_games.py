@@ -657,3 +657,92 @@ class Lanes(GameEnv):
         for colour, (lane, y) in [(2, (self.lane, 200)), *((0, car) for car in self.cars)]:
             picture[colour, max(y - 16, 0) : y + 16, 50 * lane + 15 : 50 * lane + 35] = 230
         return picture
+
+
+class Rooms(GameEnv):
+    """Walls that never move, and one coin at a time. Each coin pays 1, and a game lasts 450 steps."""
+
+    walls = np.array([(62, 0, 70, 110), (130, 50, 138, 160), (0, 152, 200, 160)])  # left, top, right and bottom
+    coins = ((30, 30), (100, 70), (170, 130), (100, 130), (170, 30), (30, 120))
+    heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 160, 200), 1, self.heads))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.fall, self.steps, self.coin = np.array([100, 147]), 0, 0, 3
+        return self.draw(), {}
+
+    def step(self, action):
+        self.move(action)
+        if taken := np.abs(self.place - self.coins[self.coin]).max() < 10:
+            self.coin = (self.coin + self.np_random.integers(1, len(self.coins))) % len(self.coins)
+        self.steps += 1
+        return self.draw(), float(taken), False, self.steps == 450, {}
+
+    def move(self, action):
+        for axis in (0, 1):
+            self.slide(axis, (0, -4, 4)[action[axis]])
+
+    def slide(self, axis, pixels):
+        """Whether the player went all the way."""
+        for _ in range(abs(pixels)):
+            place = self.place + np.sign(pixels) * (np.arange(2) == axis)
+            in_wall = ((place + 5 > self.walls[:, :2]) & (place - 5 < self.walls[:, 2:])).all(1).any()
+            if in_wall or (place != place.clip(5, (195, 155))).any():
+                return False
+            self.place = place
+        return True
+
+    def draw(self):
+        picture = np.zeros((3, 160, 200), np.uint8)
+        for left, top, right, bottom in self.walls:
+            picture[2, top:bottom, left:right] = 200
+        for (x, y), half, colours in ((self.coins[self.coin], 3, [0, 1]), (self.place, 5, [1])):
+            picture[colours, y - half : y + half, x - half : x + half] = 240
+        return picture
+
+
+class Ledges(Rooms):
+    """The same, with gravity and platforms to jump between."""
+
+    walls = np.array([(0, 152, 200, 160), (15, 120, 70, 126), (130, 120, 185, 126), (80, 88, 120, 94)])
+    coins = ((40, 112), (160, 112), (100, 80), (100, 144), (20, 144), (180, 144))
+    heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("jump", ("none", "up"))
+
+    def move(self, action):
+        self.slide(0, (0, -4, 4)[action[0]])
+        stands = self.fall >= 0 and not self.slide(1, 1)
+        self.fall = -12 * action[1] if stands else min(self.fall + 2, 10)
+        self.fall *= self.slide(1, self.fall)
+
+
+class Field(GameEnv):
+    """A view that follows the player over a wide, mottled field. Each flower pays 1, and a game lasts 450 steps."""
+
+    side = 480  # after which the field repeats
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 160, 160), 1, Rooms.heads))
+        patches = np.random.default_rng(0).integers(30, 90, (self.side // 8, self.side // 8), np.uint8)
+        self.grass = np.tile(patches.repeat(8, 0).repeat(8, 1), (2, 2))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.corner, self.steps, self.flowers = np.zeros(2, int), 0, self.np_random.integers(self.side, size=(25, 2))
+        return self.draw(), {}
+
+    def step(self, action):
+        self.corner, self.steps = (self.corner + np.take((0, -4, 4), action)) % self.side, self.steps + 1
+        picked = np.abs((self.flowers - self.corner) % self.side - 80).max(1) < 10
+        self.flowers[picked] = (self.corner + self.np_random.integers(170, 470, (picked.sum(), 2))) % self.side
+        return self.draw(), float(picked.sum()), False, self.steps == 450, {}
+
+    def draw(self):
+        picture, (left, top) = np.zeros((3, 160, 160), np.uint8), self.corner
+        picture[1] = self.grass[top : top + 160, left : left + 160]
+        for x, y in (self.flowers - self.corner + 4) % self.side:
+            picture[0, max(y - 8, 0) : y, max(x - 8, 0) : x] = 250
+        picture[:, 74:86, 74:86] = 230
+        return picture

@@ -13,12 +13,12 @@ from bot.agents.objects.q_function.network import QFunction, QNetwork
 from bot.agents.objects.roaming import Roamer
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.slow_games import has_moved
-from bot.agents.objects.solids import over_ground, scrolling
+from bot.agents.objects.solids import scrolling
 from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.pixels import Picture
 from bot.core.spec import Action, GameSpec
-from bot.tracking.table import Objects, picture_size
+from bot.tracking.table import Objects, picture_scroll, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _SEARCHING_HOLD = 3  # the same, while the player is not seen. Each turn helps to show which thing obeys
@@ -76,7 +76,7 @@ class PlanningController:
         """Needs a model."""
         rng, actions, look_ahead = self._rng, self._actions, self._look_ahead
         assert look_ahead is not None
-        last = self.last_step
+        last, objects = self.last_step, look_ahead.model.seen(objects)
         if last and self._waited < look_ahead.model.longest_wait and not has_moved(last.objects, objects):
             self._waited += 1
             return last.action
@@ -105,6 +105,8 @@ class PlanningController:
             if self._q_network:
                 advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
                 values = values + self._trust * advice
+            if look_ahead.navigator.is_stuck:
+                look_ahead.navigator.is_stuck, self._random_steps = False, 2 * _HOLD
             value = float(values.max())
             action = self._nearest_to_preferred(np.flatnonzero(values >= value - _TIE * look_ahead.scale))
         if self._trust < _TRUSTED_WITH_KEYS:
@@ -117,14 +119,14 @@ class PlanningController:
         actions, size = self._actions, picture_size(objects)
         if model.player is None:
             return pointer_state(actions.cells[actions.cell_of(self._past[-1])] * size)
-        if not model.maze:  # whose walls keep the player from obeying
+        scroll = picture_scroll(objects) * model.is_followed
+        if model.solids and not model.is_followed and (last := self.last_step):
+            scroll = scrolling(last.objects, objects, model.kinds, model.solids)
+        if not (model.maze or model.is_followed):  # there, the player does not seem to obey
             acting = self._past[::-1][int(model.motion.delay) :][:2]
             keys, targets = actions.combination_of(acting), actions.cells[actions.cell_of(acting)] * size
             self._obedience.watch(objects, model.motion, keys, targets)
-        player = self._follower.follow(objects, self._obedience.costs(objects, model.player))
-        if model.solids and (last := self.last_step):
-            return over_ground(player, scrolling(last.objects, objects, model.kinds, model.solids), last.player.scroll)
-        return player
+        return self._follower.follow(objects, self._obedience.costs(objects, model.player), scroll)
 
     def _nearest_to_preferred(self, good: NDArray[np.int64]) -> Action:
         actions = self._actions

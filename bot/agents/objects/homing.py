@@ -1,9 +1,11 @@
 """The pull towards places that may lie further off than any plan goes."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.motion import Floats, Motion
+from bot.agents.objects.waypoints import Navigator
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects
 
@@ -16,17 +18,28 @@ _ROAMING = 0.6  # of the greatest gain: what a mark in the scenery is worth
 class Homing:
     """A cost for being far from the best slow thing in view, and from the place that has paid best."""
 
-    def __init__(self, model: WorldModel, best_gain: float) -> None:
+    def __init__(self, model: WorldModel, best_gain: float, navigator: Navigator) -> None:
         self._best_gain, (self._place, self._weights) = best_gain, _home(model)
+        self._terrain, self._navigator = model.terrain, navigator
+        if model.terrain:
+            self._weights = self._weights * ~model.terrain.followed
 
     def goal(
-        self, rows: Objects, values: Floats, player: PlayerState, motion: Motion, mark: Floats | None
+        self,
+        rows: Objects,
+        values: Floats,
+        stops: NDArray[np.bool_],
+        player: PlayerState,
+        motion: Motion,
+        mark: Floats | None,
     ) -> tuple[Floats, float]:
         """The place to go to, and its value. It is the `mark` in the scenery if none of the `rows` is worth it."""
         slow = np.abs(rows[:, VELOCITY]).max(1, initial=0) < _SLOW * motion.speed.max()
         values = values * slow * motion.may_reach(rows[:, POSITION], (rows[:, SIZE] + player.size) / 2)
         if not (values > 0).any():
             return (player.position, 0) if mark is None else (mark, _ROAMING * self._best_gain)
+        if self._terrain and stops.any():
+            return self._navigator.waypoint(rows, values, stops, player, motion, self._terrain.leap)
         best = (values / (40 + np.abs(rows[:, POSITION] - player.position).sum(1))).argmax()
         return rows[best, POSITION], float(values[best])
 

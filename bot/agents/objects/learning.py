@@ -97,7 +97,7 @@ class ModelLearner:
             return None
         if self._experience < _FIRST_Q_FUNCTION:
             return old
-        self._q_trained_at = self._experience
+        self._q_trained_at, history = self._experience, history._replace(objects=fit.model.seen(history.objects))
         return train_q_function(old or new_q_function(self._actions, rng), history, fit, self._actions, new, rng)
 
     def _learn_sprite(self) -> None:

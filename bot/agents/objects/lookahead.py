@@ -12,6 +12,7 @@ from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.plans import Plans
 from bot.agents.objects.solids import room_among
+from bot.agents.objects.waypoints import Navigator
 from bot.agents.objects.world_model import WorldModel, is_wary
 from bot.core.spec import Action
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
@@ -39,10 +40,13 @@ class LookAhead:
         untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         drop_small_costs(self.values[-EDGES:])
+        if model.terrain and model.solids:  # it cannot help touching walls and floors
+            self.values[:-EDGES][model.solids.stops.any(1) & (np.abs(self.values[:-EDGES]) < _TOUCH_CURIOSITY)] = 0
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(best_gain, float(-self.values.min()))
-        self._homing = Homing(model, best_gain)
+        self.navigator = Navigator()
+        self._homing = Homing(model, best_gain, self.navigator)
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._edges = EdgeExplorer(self.values[-EDGES:], model.contacts.values[-EDGES:])
@@ -73,11 +77,12 @@ class LookAhead:
         if self.model.shots and not self.model.steering:
             rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
-        if self.model.solids and (ground := self.model.solids.stops[kinds].any(1)).sum() > 1:
+        stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
+        if (ground := stops.any(1) | self.model.is_followed).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
         if (pointing := self._pointing(plans, heading)) is not None:  # the middle of a turning sprite wobbles
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
-        wanted, path = self._roll_out(plans, rows, kinds, player, past, picture_size(objects), pointing)
+        wanted, path = self._roll_out(plans, rows, stops, player, past, picture_size(objects), pointing)
         discounts = DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
         edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
@@ -89,7 +94,7 @@ class LookAhead:
         if self.model.player:
             goal = player.position, 0.0
             if self.goes_far:
-                goal = self._homing.goal(rows, self.values[kinds], player, motion, mark)
+                goal = self._homing.goal(rows, self.values[kinds], stops, player, motion, mark)
             totals -= self._homing.costs(wanted, path, motion, *goal)
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         if steering := self.model.steering:
@@ -120,7 +125,7 @@ class LookAhead:
         self,
         plans: NDArray[np.int64],
         rows: Objects,
-        kinds: NDArray[np.int64],
+        stops: NDArray[np.bool_],
         player: PlayerState,
         past: NDArray[np.int64],
         size: Floats,
@@ -139,7 +144,6 @@ class LookAhead:
         )
         low, high = np.minimum(motion.low, player.position), np.maximum(motion.high, player.position)
         wanted, path = np.empty((2, len(keys) - 1, count, 2), np.float32)
-        stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
         for step in range(len(path)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bot.core.interfaces import Arrays
 from bot.core.segment import Segment
-from bot.tracking.table import COLUMNS, MAX_OBJECTS, Objects, present
+from bot.tracking.table import COLUMNS, MAX_OBJECTS, TRACK, Objects
 
 _OPEN_STRETCHES = 1024
 
@@ -96,7 +96,7 @@ class Memory:
     def arrays(self) -> Arrays:
         """For a checkpoint, without the tables' empty rows."""
         history = self.history()
-        used = present(history.objects)
+        used = history.objects[..., TRACK] != 0
         used[:, -1] = True
         return history._asdict() | {"objects": history.objects[used], "used": np.packbits(used, axis=1)}
 

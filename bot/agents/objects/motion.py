@@ -27,20 +27,20 @@ _KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical feature
 _AXES = np.arange(2)
 
 
-def _features(velocity: Floats, drift: Floats, grounded: NDArray[np.bool_]) -> Floats:
+def _features(velocity: Floats, drift: Floats, on_ground: NDArray[np.bool_]) -> Floats:
     """Each direction has its own, so that a key can do one thing going left and another going right or at rest."""
     features = np.ones((len(velocity), _FEATURES), np.float32)
-    features[:, 9] = grounded
+    features[:, 9] = on_ground
     np.maximum(velocity, 0, out=features[:, 1:3])
     np.minimum(velocity, 0, out=features[:, 3:5])
     features[:, 5:7] = np.abs(velocity) < _STILL
     features[:, 7:9] = drift
-    features[grounded, 2::2] *= _KEPT_ON_LANDING
-    features[grounded, 6] = 1
+    features[on_ground, 2::2] *= _KEPT_ON_LANDING
+    features[on_ground, 6] = 1
     return features
 
 
-def _grounded(player: PlayerState, high: Floats) -> NDArray[np.bool_]:
+def grounded(player: PlayerState, high: Floats) -> NDArray[np.bool_]:
     return (player.position[:, 1] >= high[1] - 1.5) | (player.room[..., 3] <= SLACK)
 
 
@@ -75,7 +75,7 @@ class Motion(NamedTuple):
 
     def move(self, player: PlayerState, keys: NDArray[np.int64], targets: Floats) -> Floats:
         """From many states, as far as solid things allow. `keys` and `targets` hold the acting action and the last."""
-        features = _features(player.velocity, player.drift, _grounded(player, self.high))
+        features = _features(player.velocity, player.drift, grounded(player, self.high))
         move = (features[:, None] @ self.weights[keys[0]])[:, 0] + self.late[keys[1]]
         move += self.corrections[keys[0][:, None], _situations(player, self.low, self.high, self.speed), _AXES]
         if self.pull.any():
@@ -161,7 +161,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     moved = arrival - position - player.scroll[steps + 1]
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)
     sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
-    features = _features(sample.velocity, sample.drift, _grounded(sample, high))
+    features = _features(sample.velocity, sample.drift, grounded(sample, high))
     # If it is only ever still on the floor, a plan must not jump again from the top of a jump.
     features[:, 6] *= (features[:, 6] > features[:, 9]).mean() > _HOVERING
     # Ridge penalties that prefer an effect shared by all keys, and then a constant push, to anything subtler.

@@ -62,8 +62,13 @@ def within_room(move: Floats, player: PlayerState) -> Floats:
     return np.asarray(np.minimum(np.maximum(move, -player.room[..., :2]), player.room[..., 2:]))
 
 
-def fit_solids(history: History, sightings: Sightings, kinds: int, player: PlayerState) -> Solids | None:
-    """A kind is solid on one side if a player on course to go through it there is usually left touching it instead."""
+def fit_solids(
+    history: History, sightings: Sightings, kinds: int, player: PlayerState, pushes: Floats | None = None
+) -> Solids | None:
+    """A kind is solid on one side if a player on course to go through it there is usually left touching it instead.
+
+    `pushes` are the moves that the keys asked for. They show a wall that the player is too slow to run into.
+    """
     # What kills the player stops it too.
     seen = (player.slot >= 0) & (np.roll(history.stretch, -_SURVIVED) == history.stretch)
     rows = np.flatnonzero((sightings.next >= 0) & sightings.other_than(player.slot))
@@ -78,12 +83,19 @@ def fit_solids(history: History, sightings: Sightings, kinds: int, player: Playe
     speeds = player.velocity[steps][:, _AXIS] * _SIGN
     on_course = (speeds > before + SLACK) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
     # A wall keeps still, where a ball would bounce off the player.
-    unmoved = (new[:, POSITION] - old[:, POSITION])[:, _AXIS] * _SIGN < speeds / 2
+    unmoved = (new[:, POSITION] - old[:, POSITION])[:, _AXIS] * _SIGN < np.maximum(speeds / 2, 1)
     # A player who goes behind something also seems to stop at it, but only for a step.
     goes_on = np.roll(player.velocity, -2, 0)[steps][:, _AXIS] * _SIGN > speeds / 2
+    stopped = on_course & (np.abs(after) <= SLACK) & unmoved & ~goes_on
+    passed = on_course & ((after < -SLACK) | goes_on)
+    if pushes is not None:
+        asked = pushes[steps][:, _AXIS] * _SIGN
+        pressed = (asked > np.maximum(before, 0) + 1) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
+        held = (before - after < asked / 2) & (np.abs(after) <= SLACK)
+        stopped, passed = stopped | (pressed & held & unmoved), passed | (pressed & (after < np.minimum(before, 0) - 1))
     stops, passes = np.zeros((2, kinds, 4))
-    np.add.at(stops, sightings.kinds[rows], on_course & (np.abs(after) <= SLACK) & unmoved & ~goes_on)
-    np.add.at(passes, sightings.kinds[rows], on_course & ((after < -SLACK) | goes_on))
+    np.add.at(stops, sightings.kinds[rows], stopped)
+    np.add.at(passes, sightings.kinds[rows], passed)
     solid = (stops >= _FEWEST_STOPS) & (stops > 2 * passes)
     return Solids(solid) if solid.any() else None
 
@@ -113,9 +125,3 @@ def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids) ->
     return np.where((ground.sum(-1) > np.maximum(1, (still & ~ground).sum(-1)))[..., None], middle, 0).astype(
         np.float32
     )
-
-
-def over_ground(player: PlayerState, scroll: Floats, last_scroll: Floats) -> PlayerState:
-    """The state with its speeds measured against the ground, and not against the picture."""
-    drift = player.drift - (2 * scroll + last_scroll) / 4
-    return player._replace(velocity=player.velocity - scroll, drift=drift, scroll=scroll)

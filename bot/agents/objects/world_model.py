@@ -21,8 +21,9 @@ from bot.agents.objects.player import PlayerAppearance
 from bot.agents.objects.shots import Shots
 from bot.agents.objects.solids import Solids
 from bot.agents.objects.steering import Steering
+from bot.agents.objects.terrain import Terrain
 from bot.core.interfaces import Arrays
-from bot.tracking.table import MAX_OBJECTS
+from bot.tracking.table import MAX_OBJECTS, Objects, with_fixtures
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
 _PARTS: dict[str, Any] = {
@@ -36,6 +37,7 @@ _PARTS: dict[str, Any] = {
     "steering": Steering,
     "dynamics": Dynamics,
     "hazards": Hazards,
+    "terrain": Terrain,
 }
 
 
@@ -59,6 +61,16 @@ class WorldModel(NamedTuple):
     dynamics: Dynamics | None = None
     longest_wait: int = 0  # steps, for the next move of a slow game
     hazards: Hazards | None = None
+    terrain: Terrain | None = None
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether the view follows the player."""
+        return self.terrain is not None and bool(self.terrain.followed.any())
+
+    def seen(self, objects: Objects) -> Objects:
+        """Tables as this model takes them."""
+        return with_fixtures(objects) if self.terrain else objects
 
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}

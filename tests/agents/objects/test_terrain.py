@@ -1,0 +1,70 @@
+"""Games with walls and platforms that never move, and games whose view follows the player."""
+
+import numpy as np
+import pytest
+
+from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.fitting import fit_world
+from bot.agents.objects.kinds import kind_of
+from bot.agents.objects.memory import Memory
+from bot.agents.objects.world_model import WorldModel
+from bot.tracking.table import POSITION, SIZE, TRACK, present
+from tests.agents.objects.playing import learn, random_play
+from tests.agents.tiny_games import Field, Ledges, Meadow, Rooms
+
+
+def holding(env):
+    """Random keys, each held for a few steps."""
+    if getattr(env, "held", None) is None or env.np_random.random() < 0.2:
+        env.held = env.action_space.sample()
+    return env.held
+
+
+def refitted(env, steps=1200):
+    """Fixtures are looked at once a player is known."""
+    history, fit = random_play(env, steps, holding)
+    return history, fit_world(history, ActionSet(env.game_spec), fit.model, np.random.default_rng(0)).model
+
+
+@pytest.fixture(scope="module")
+def ledges():
+    return refitted(Ledges())
+
+
+def test_platforms_that_never_move_are_found_to_be_solid(ledges):
+    history, model = ledges
+    table = model.seen(history.objects[-1])
+    rows = table[present(table)].astype(np.float32)
+    solid = rows[model.solids.stops[kind_of(rows, model.kinds), 3]]
+    boxes = np.column_stack([solid[:, POSITION] - solid[:, SIZE] / 2, solid[:, POSITION] + solid[:, SIZE] / 2])
+    assert {tuple(wall) for wall in Ledges.walls[1:]} <= {tuple(box) for box in boxes}
+
+
+def test_the_height_of_a_jump_is_measured_and_saved(ledges):
+    assert 30 < WorldModel.from_arrays(ledges[1].arrays()).terrain.leap[1] <= 42
+
+
+def test_a_saved_memory_keeps_its_fixtures(ledges):
+    history, memories = ledges[0], [Memory(2, 1200) for _ in range(2)]
+    memories[0].rows, memories[0].added = history, 1200
+    memories[1].restore(memories[0].arrays())
+    assert (history.objects[..., TRACK] < 0).any() and np.array_equal(memories[1].history().objects, history.objects)
+
+
+def test_a_player_with_no_weight_needs_no_jump():
+    assert np.isinf(refitted(Rooms())[1].terrain.leap).all()
+
+
+def test_scenery_that_stops_nothing_is_left_out():
+    assert refitted(Meadow(), 600)[1].terrain is None
+
+
+def test_a_player_that_the_view_follows_is_found_and_moves_over_the_ground():
+    _, fit = random_play(Field(), 450, holding)
+    assert fit.model.terrain.followed.all() and (fit.player.position == 80).mean() > 0.9
+    assert fit.model.motion.speed == pytest.approx([4, 4], abs=0.5)
+
+
+@pytest.mark.parametrize("game", [Rooms, *(pytest.param(game, marks=pytest.mark.slow) for game in (Ledges, Field))])
+def test_it_learns_to_fetch_prizes(game):
+    assert sum(learn(game(), 1800, epochs=1).rewards[-900:]) >= 10  # random play gets about 3
