@@ -21,6 +21,8 @@ _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
 _NEW_SCENE_SHARE, _NEW_PART_SHARE, _NEW_SCENE_STEPS = 0.3, 0.05, 6
 _TEXTURE_SHARE, _SCROLL_SHARE = 0.04, 0.12
+_MISPLACED_SHARE = 0.03
+_SCROLLING = 2000  # steps after a scroll, for which another is expected
 _BETTER = 0.7  # of the pixels that differ from one scene, for another to take its place
 _LONGEST_SHAKE = 30  # steps
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -110,7 +112,7 @@ class _Scene:
             getattr(moved, name)[target] = getattr(self, name)[source]
         return moved
 
-    def learn(self, picture: Picture, contrast: NDArray[np.uint8]) -> Foreground:
+    def learn(self, picture: Picture, contrast: NDArray[np.uint8], scrolls: bool) -> Foreground:
         """Takes the picture into the background, and returns what differs from it, without ghosts."""
         differs = contrast > FAINT
         if self._steps % 4 == 0:
@@ -135,6 +137,8 @@ class _Scene:
         steady = np.bincount(components, rival_times[places] > _NEW_SCENE_STEPS, count)
         large = steady > np.maximum(_NEW_PART_SHARE * len(times), 0.85 * np.bincount(components))
         haste[large & (old > new / 4)] = _HASTE[1]
+        if scrolls and (old > new / 2)[components].sum() > _MISPLACED_SHARE * len(times):
+            times[places] = _HASTE[0] * _NEW_SCENE_STEPS - 2.5
         seen = picture.reshape(-1, 3).take(places, 0)
         again = _largest_channel(cv2.absdiff(seen[None], rivals.take(places, 0)[None]))[0] <= FAINT
         time = rival_times[places] + np.where(again, 1, -1)
@@ -162,6 +166,7 @@ class Background:
         self._scene = self._other_scene = _Scene(picture)
         self._unshaken: _Scene | None = None  # the scene as it was before it began to move
         self._strange_steps = self._still_steps = 0
+        self._since_scroll = _SCROLLING
         self._dimness = 0.0  # contrast that is put down to moving scenery
         self._scenery, self._restless = MovingScenery(picture), RestlessZones(picture)
 
@@ -191,7 +196,8 @@ class Background:
         """Takes up the scene that fits the picture best, and returns the contrast with it."""
         self._undo_shake(picture)
         contrast, self.shift = self._scene.contrast(picture), (0, 0)
-        if _share(contrast) > _SCROLL_SHARE:
+        self._since_scroll += 1
+        if _share(contrast) > (_TEXTURE_SHARE if self._since_scroll < _SCROLLING else _SCROLL_SHARE):
             shift = self._scroll(picture)
             for scene in (self._other_scene, self._scene.scrolled(*shift, picture) if any(shift) else None):
                 if scene and _share(other := scene.contrast(picture)) < _share(contrast) * _BETTER:
@@ -199,6 +205,7 @@ class Background:
                         self._other_scene = self._scene
                     else:
                         self._unshaken, self._still_steps, self.shift = self._unshaken or self._scene, 0, shift
+                        self._since_scroll = 0
                     self._scene, contrast = scene, other
         return contrast
 
@@ -215,7 +222,7 @@ class Background:
     def _learn(self, picture: Picture, contrast: NDArray[np.uint8]) -> Foreground:
         if _share(contrast) <= _NEW_SCENE_SHARE:
             self._strange_steps = 0
-            return self._scene.learn(picture, contrast)
+            return self._scene.learn(picture, contrast, self._since_scroll < _SCROLLING)
         self._strange_steps += 1
         if self._strange_steps % _NEW_SCENE_STEPS == 0:
             if self._strange_steps == _NEW_SCENE_STEPS:  # the stages of a long fade are not worth keeping

@@ -36,6 +36,9 @@ class Fixtures:
     def follow(self, scenery: Picture, moving: Pixels, shift: tuple[int, int]) -> Objects:
         """A row for each, those that stand out most first. `shift` is how far the scenery has just moved."""
         self._rows[:, POSITION] += shift
+        if any(shift):
+            places = self._rows[:, POSITION]
+            self._rows = self._rows[((places >= 0) & (places < scenery.shape[1::-1])).all(1)]
         self._steps += 1
         if self._steps % _EVERY == 0 and len(moving.x):
             behind = np.bincount(colour_codes(scenery[moving.y, moving.x]), None, CODES)

@@ -31,7 +31,8 @@ def find_causes(
         return vanished
     vanished = _stunning_touches(vanished, starts, touches.max(1) > 0.3, np.broadcast_to(obeyed, seen.shape))
     around = (touches + np.roll(touches, 1, axis=0) + np.roll(touches, -1, axis=0)).clip(0, 1)
-    lagged = np.maximum(shown - np.arange(LONGEST_DEATH)[:, None], starts)
+    lagged = shown - np.arange(LONGEST_DEATH)[:, None]
+    lagged = np.where(lagged > starts, lagged, vanished)  # or short games would all line up at their first step
     scores = _evidence(around, seen, lagged)
     if scores.max() < max(_LEAST_EVIDENCE, 1.2 * _evidence(around, seen, vanished)):
         return vanished

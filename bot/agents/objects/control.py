@@ -121,7 +121,7 @@ class PlanningController:
             return pointer_state(actions.cells[actions.cell_of(self._past[-1])] * size)
         scroll = picture_scroll(objects) * model.is_followed
         if model.solids and not model.is_followed and (last := self.last_step):
-            scroll = scrolling(last.objects, objects, model.kinds, model.solids)
+            scroll = scrolling(last.objects, objects, model.kinds, model.solids, bool(model.terrain))
         if not (model.maze or model.is_followed):  # there, the player does not seem to obey
             acting = self._past[::-1][int(model.motion.delay) :][:2]
             keys, targets = actions.combination_of(acting), actions.cells[actions.cell_of(acting)] * size

@@ -116,7 +116,9 @@ def _fit_objects(
             pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay)))
         solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player, pushes)
         if solids and not is_followed:
-            scroll = scrolling(history.objects[history.earlier(1)], history.objects, kinds, solids)
+            scroll = scrolling(
+                history.objects[history.earlier(1)], history.objects, kinds, solids, followed is not None
+            )
             player = follow_through(history, appearance, scroll) if scroll.any() else player
         player = player._replace(room=room_through(sightings, player, solids))
         maze = fit_maze(history, player, actions, last.maze if last else None)

@@ -21,6 +21,7 @@ _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
 _SCROLLING, _HOVERING = 0.03, 0.01  # of the steps
+_FEWEST_FOLLOWED = 6  # steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
 _KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical features: the floor ends a fall
@@ -147,11 +148,8 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     spare = 1 + len(places) // 1000
     low, high = places[spare], places[-1 - spare]
     # Where the view follows the player, the furthest that it has been is no edge.
-    followed = np.abs(player.scroll[steps]) > 2
-    low = np.where((followed & (player.scroll[steps] > 0)).mean(0) > _SCROLLING, 0, low)
-    high = np.where(
-        (followed & (player.scroll[steps] < 0)).mean(0) > _SCROLLING, picture_size(history.objects[-1]), high
-    )
+    low = np.where(_is_followed(player.at(steps), 1), 0, low)
+    high = np.where(_is_followed(player.at(steps), -1), picture_size(history.objects[-1]), high)
     # A long standstill says little: the player may be stunned, or the game between levels.
     still = np.abs(player.velocity).max(1) < _STILL
     steps = steps[~(still & np.roll(still, 1) & np.roll(still, -1))[steps]]
@@ -203,6 +201,13 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     late = actions.codes @ solution[count * _FEATURES : -2]
     corrections = np.tensordot(actions.codes, table, 1)
     return Motion(np.array(delay), weights, late, corrections, solution[-2:], low, high, speed)
+
+
+def _is_followed(player: PlayerState, sign: int) -> NDArray[np.bool_]:
+    """On each axis, whether the ground scrolls that way often, or at times just as fast as the player goes over it."""
+    scrolls = sign * player.scroll > 2
+    keeps_up = scrolls & (np.abs(player.velocity + player.scroll) < np.abs(player.scroll) / 2)
+    return np.asarray((scrolls.mean(0) > _SCROLLING) | (keeps_up.sum(0) > _FEWEST_FOLLOWED))
 
 
 def _last_falls(history: History, player: PlayerState) -> NDArray[np.bool_]:

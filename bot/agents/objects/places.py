@@ -6,6 +6,7 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.outcomes import Outcomes
+from bot.tracking.table import picture_size
 
 _FEWEST_GAINS = 6
 
@@ -35,4 +36,5 @@ def fit_progress(history: History, player: PlayerState, scrolling: Floats, gains
     steady = np.abs(np.sign(np.round(travel / 4)).mean(0)) > 0.6 + 1 / len(travel) ** 0.5
     steady &= np.abs(scrolling.sum(0)) > 0.5 * np.abs(scrolling).sum(0)
     typical = np.median(travel, axis=0)
-    return np.asarray(steady * gains[paid].mean() * typical / (typical**2 + 1), np.float32)
+    most = 1 / picture_size(history.objects[-1])  # or it would give a life to get a little further
+    return np.asarray((steady * gains[paid].mean() * typical / (typical**2 + 1)).clip(-most, most), np.float32)

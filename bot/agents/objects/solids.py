@@ -9,7 +9,7 @@ from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import History
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import POSITION, SIZE, TRACK, Objects, present
+from bot.tracking.table import POSITION, SIZE, TRACK, Objects, picture_scroll, present
 
 Floats = NDArray[np.float32]
 SLACK = 3  # pixels by which a player that rests on something may seem to be off it, or in it
@@ -111,8 +111,12 @@ def room_through(sightings: Sightings, player: PlayerState, solids: Solids | Non
     return room
 
 
-def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids) -> Floats:
-    """How far the view scrolled between two tables, or two series of them: the median move of the solid things."""
+def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids, has_fixtures: bool) -> Floats:
+    """How far the ground scrolled between two tables, or two series of them.
+
+    Fixtures go with the picture. Otherwise it is the median move of the solid things.
+    """
+    shift = picture_scroll(after) * has_fixtures
     same = before[..., :_GROUND_ROWS, None, TRACK] == after[..., None, :_GROUND_ROWS, TRACK]
     before, after = before[..., :_GROUND_ROWS, :], after[..., :_GROUND_ROWS, :]
     followed = present(after) & same.any(-2)
@@ -122,6 +126,5 @@ def scrolling(before: Objects, after: Objects, kinds: Floats, solids: Solids) ->
     middle = np.take_along_axis(moves, ground.sum(-1)[..., None, None] // 2, -2)[..., 0, :]
     # Solid things that move while more things keep still are not the ground.
     still = followed & (after[..., POSITION] == earlier).all(-1)
-    return np.where((ground.sum(-1) > np.maximum(1, (still & ~ground).sum(-1)))[..., None], middle, 0).astype(
-        np.float32
-    )
+    is_ground = (ground.sum(-1) > np.maximum(1, (still & ~ground).sum(-1))) & ~shift.any(-1)
+    return np.where(is_ground[..., None], middle, shift).astype(np.float32)

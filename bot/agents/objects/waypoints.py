@@ -34,7 +34,7 @@ class Navigator:
         self._watch(player)
         room = room_among(player.position[None], player.size, rows[:, POSITION], rows[:, SIZE], stops, False)
         aloft = not grounded(player._replace(position=player.position[None], room=room), motion.high)[0]
-        if aloft and np.isfinite(leap).all() and self._waypoint:  # a jump is seen through
+        if aloft and player.velocity.any() and np.isfinite(leap).all() and self._waypoint:  # a jump is seen through
             self._waypoint = self._waypoint[0] + player.scroll, self._waypoint[1]
             return self._waypoint
         worth = values * 0.5 ** np.array([self._failures[track] for track in rows[:, TRACK].tolist()])
@@ -65,7 +65,7 @@ def _routes(
     gaps = (np.abs(boxes[:, POSITION] - player.position) - boxes[:, SIZE] / 2).max(1)
     nearest = np.argsort(gaps)[:_MOST_BOXES]
     centres, stops = boxes[nearest, POSITION], stops[nearest]
-    halves: Floats = (boxes[nearest, SIZE] + player.size) / 2
+    halves: Floats = np.asarray(boxes[nearest, SIZE] + player.size) / 2
     has_weight = np.isfinite(leap).all()
     berth = np.minimum(motion.speed, player.size / 2) * [1, not has_weight] + 1
     corners = centres[:, None] + _CORNERS * (halves[:, None] + berth)
