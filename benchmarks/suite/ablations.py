@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.suite.catalog import ABLATION_STEPS
 from bot.agents.objects.shots import _hits
+from bot.tracking.table import POSITION
 
 _OBJECTS = "bot.agents.objects"
 
@@ -41,6 +42,10 @@ def _no_finer_kinds(objects, rng, radius):
     from bot.agents.objects.kinds import find_kinds
 
     return find_kinds(objects, rng)
+
+
+def _straight_routes(player, goals, *_):
+    return np.abs(goals[:, POSITION] - player.position).sum(1), goals[:, POSITION]
 
 
 ABLATIONS = {
@@ -185,11 +190,6 @@ ABLATIONS = {
         ("xjump",),
         patch(f"{_OBJECTS}.fitting.fit_dynamics", lambda *_: None),
     ),
-    "commitment": Ablation(
-        "Keeping to a way in a maze after turning back",
-        ("njam", "MsPacman"),
-        patch(f"{_OBJECTS}.routes._COMMITMENT", 0),
-    ),
     "trails": Ablation(
         "Cutting a snake into its head and pieces",
         ("Snake",),
@@ -200,7 +200,9 @@ ABLATIONS = {
         ("nsnake", "Snake"),
         patch(f"{_OBJECTS}.fitting.with_fatal_edges", lambda *_: None),
     ),
-    "hazards": Ablation("Deadly places", ("Vortexion",), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)),
+    "hazards": Ablation(
+        "Deadly places", ("Vortexion", "Berzerk"), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)
+    ),
     "slow-games": Ablation("A slow beat", ("SlowSnake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
     "respawns": Ablation(
         "Seeing lost lives that the game does not report",
@@ -247,11 +249,6 @@ ABLATIONS = {
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
     ),
-    "known-looks": Ablation(
-        "Keeping the player's known looks as kinds",
-        ("Seaquest", "Shooter"),
-        patch(f"{_OBJECTS}.fitting.with_known", lambda kinds, _: kinds),
-    ),
     "margin": Ablation(
         "Keeping as far from a maze's walls as it has so far",
         ("MsPacman",),
@@ -272,10 +269,29 @@ ABLATIONS = {
     "last-falls": Ablation(
         "Leaving a dead player's fall out of its motion", ("Flappy",), patch(f"{_OBJECTS}.motion._LONG_FALL", 1000)
     ),
-    "hovering": Ablation(
-        "No second jump from the top of the first", ("Runner", "Jump"), patch(f"{_OBJECTS}.motion._HOVERING", -1)
+    "fixtures": Ablation(
+        "Walls and platforms that never move",
+        ("Rooms", "Ledges", "Caverns"),
+        patch(f"{_OBJECTS}.fitting.meets_fixtures", lambda *_: False),
     ),
-    "saving-edges": Ablation(
-        "No edge is thought to save lives", ("Runner", "Jump"), patch(f"{_OBJECTS}.contacts._SAVED_BY_EDGE", np.inf)
+    "waypoints": Ablation(
+        "Routes round walls and between platforms",
+        ("Rooms", "Ledges"),
+        patch(f"{_OBJECTS}.waypoints._routes", _straight_routes),
+    ),
+    "stuck": Ablation(
+        "Giving up a goal when stuck", ("Ledges", "Caverns"), patch(f"{_OBJECTS}.waypoints.Navigator._watch")
+    ),
+    "camera": Ablation("A player that the view follows", ("Field",), patch(f"{_OBJECTS}.camera._OFTEN", 1)),
+    "misplaced": Ablation(
+        "Relearning the background after a scroll", ("Caverns",), patch("bot.tracking.background._SCROLLING", 0)
+    ),
+    "penalties": Ablation(
+        "Choosing the ridge penalty in the search for the player",
+        ("Frostbite", "Hero"),
+        patch(f"{_OBJECTS}.regression._PENALTIES", (0.5, 1e9)),
+    ),
+    "holding": Ablation(
+        "Holding keys in the search for the player", ("Qbert", "Rescue"), patch(f"{_OBJECTS}.policy._SEARCHING_HOLD", 1)
     ),
 }

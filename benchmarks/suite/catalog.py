@@ -28,7 +28,7 @@ GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
 TINY = ["Field", "Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
-FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk"]
+FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk", "Frostbite", "Hero", "Qbert"]
 
 MINUTES = 20  # of a real game
 ABLATION_STEPS, ABLATION_MINUTES = 5000, 6

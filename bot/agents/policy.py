@@ -59,6 +59,7 @@ class NetworkPolicy:
         self._temperature = 1.0 if training else settings.play_temperature
         self._device = device
         self._rng = np.random.default_rng(seed)
+        self._draws: dict[int, float] = {}
         self._network = make_network(spec, settings, seed, device).requires_grad_(False)
         self._tensors = self._network.state_dict()
         self._numpy_network = make_numpy_network(self._network, spec, settings) if device == "cpu" else None
@@ -70,17 +71,20 @@ class NetworkPolicy:
         load_arrays(self._tensors, weights.arrays)
         self.version = weights.version
 
-    def act(self, observation: Observation) -> Decision:
+    def act(self, observation: Observation, hold: float = 1) -> Decision:
+        """Each head keeps its random number for `hold` steps on average, so its choice lasts but is no likelier."""
         if self._spec.is_continuous:
             return self._draw_numbers(observation)
         heads = self._numpy_network.scores(observation) if self._numpy_network else self._scores(observation)
         if self._by_value:
             return Decision(np.array([self._best_or_random(head) for head in heads], np.int64))
         action, log_prob = [], 0.0
-        for logits in heads:
+        for head, logits in enumerate(heads):
+            if hold == 1 or head not in self._draws or self._rng.random() < 1 / hold:
+                self._draws[head] = self._rng.random()
             logits = (logits - logits.max()) / self._temperature
             running_total = np.exp(logits).cumsum(dtype=np.float64)
-            drawn = running_total[:-1].searchsorted(self._rng.random() * running_total[-1], side="right")
+            drawn = running_total[:-1].searchsorted(self._draws[head] * running_total[-1], side="right")
             action.append(logits.argmax() if self._greedy else drawn)
             log_prob += logits[action[-1]] - np.log(running_total[-1])
         return Decision(np.array(action, np.int64), float(log_prob))

@@ -21,7 +21,8 @@ _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
 _NEW_SCENE_SHARE, _NEW_PART_SHARE, _NEW_SCENE_STEPS = 0.3, 0.05, 6
 _TEXTURE_SHARE, _SCROLL_SHARE = 0.04, 0.12
-_MISPLACED_SHARE = 0.03
+_MISPLACED_SHARE = 0.03  # of the picture: so many ghosts show that a scroll has left the scene out of place
+_AT_REST = 0.7  # of the pixels that differ
 _SCROLLING = 2000  # steps after a scroll, for which another is expected
 _BETTER = 0.7  # of the pixels that differ from one scene, for another to take its place
 _LONGEST_SHAKE = 30  # steps
@@ -80,13 +81,14 @@ class _Scene:
     Of a pixel's two colours, the background is the one seen for longer. A patch whose outline shows in the picture is
     a thing, and may stand still for long. One whose outline shows only in the background is a ghost: the place that a
     thing has left. That is cleared at once. So is a large, steady patch with outlines of both sorts, which is part of a
-    new level.
+    new level. In a game that scrolls, many ghosts show that the scene is out of place. Once the picture is at
+    rest, all that keeps still joins it.
     """
 
     def __init__(self, picture: Picture) -> None:
         self.colours, self._rivals = picture.copy(), picture.copy()
         self._time, self._rival_time = np.ones(picture.shape[:2], np.float32), np.zeros(picture.shape[:2], np.float32)
-        self._steps, self._usual_share = 0, 1.0
+        self._steps, self._usual_share, self._doubted_until = 0, 1.0, 0
 
     def difference(self, picture: Picture) -> NDArray[np.uint8]:
         return _largest_channel(cv2.absdiff(picture, self.colours))
@@ -138,13 +140,15 @@ class _Scene:
         large = steady > np.maximum(_NEW_PART_SHARE * len(times), 0.85 * np.bincount(components))
         haste[large & (old > new / 4)] = _HASTE[1]
         if scrolls and (old > new / 2)[components].sum() > _MISPLACED_SHARE * len(times):
-            times[places] = _HASTE[0] * _NEW_SCENE_STEPS - 2.5
+            self._doubted_until = self._steps + 2 * _NEW_SCENE_STEPS
         seen = picture.reshape(-1, 3).take(places, 0)
         again = _largest_channel(cv2.absdiff(seen[None], rivals.take(places, 0)[None]))[0] <= FAINT
         time = rival_times[places] + np.where(again, 1, -1)
         rivals[places[time <= 0]] = seen[time <= 0]
         rival_times[places] = np.where(time <= 0, 1, time)
-        won = places[again & (time * haste[components] > times[places] + 2)]
+        settled = time > _NEW_SCENE_STEPS
+        settled &= self._steps < self._doubted_until and settled.mean() > _AT_REST
+        won = places[again & (settled | (time * haste[components] > times[places] + 2))]
         colours[won], rivals[won] = rivals[won], colours[won]
         times[won], rival_times[won] = np.maximum(rival_times[won], times[won] / 2), 1
         real = (old < 1.25 * new)[components]

@@ -25,6 +25,13 @@ def share_of_second_choice(policy):
     return np.mean([policy.act(STATE).action[0] for _ in range(1000)])
 
 
+def test_held_choices_last_longer_but_are_no_likelier():
+    policy = biased("ppo")
+    actions = np.array([policy.act(STATE, hold=4).action for _ in range(6000)])
+    assert actions.mean(0) == pytest.approx([0.8, 0.5], abs=0.05)
+    assert (np.diff(actions[:, 1]) != 0).mean() == pytest.approx(0.5 / 4, abs=0.02)
+
+
 def test_actions_are_drawn_with_the_probabilities_that_are_reported():
     policy = biased("ppo")
     assert share_of_second_choice(policy) == pytest.approx(0.8, abs=0.04)

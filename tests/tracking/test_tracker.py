@@ -86,8 +86,10 @@ def test_a_thing_is_seen_on_scenery_whose_layers_slide_past_each_other():
     far, near = (rng.integers(2, size=(15, 80)).repeat(8, 0).repeat(8, 1) for _ in range(2))
     lands = (blues[far[:, t : t + 160] + near[:, 2 * t : 2 * t + 160]] for t in range(200))
     seen = follow(with_squares(land, (70, 4 * t % 108, RED)) for t, land in enumerate(lands))[-20:]
-    assert np.median([len(rows) for rows in seen]) <= 2
-    assert np.abs(seen[-1][:, POSITION] - (74, 44)).max(1).min() < 2
+    errors = [
+        np.abs(rows[:, POSITION] - (74, 4 * t % 108 + 4)).max(1).min(initial=9) for t, rows in enumerate(seen, 180)
+    ]
+    assert np.median([len(rows) for rows in seen]) <= 2 and np.quantile(errors, 0.7) < 2
 
 
 def test_dim_scenery_that_never_matches_the_background_leaves_room_for_a_bright_thing():
@@ -159,3 +161,23 @@ def test_a_new_level_that_changes_only_part_of_the_picture_is_soon_scenery():
     first[30:70, 20:70], second[20:80, 50:110] = 160, 20
     seen = follow([first] * 300 + [with_squares(second, (20 + 2 * t, 100, RED)) for t in range(20)])
     assert seen[-1][:, POSITION].tolist() == [[62, 104]]
+
+
+def test_sparse_scenery_is_relearnt_when_a_new_game_puts_the_view_back():
+    rng = np.random.default_rng(0)
+    land = np.full(3, 200, np.uint8) * (rng.random((20, 80, 1)) < 0.1).repeat(6, 0).repeat(6, 1)
+    lefts = [0] * 20 + list(range(0, 200, 5)) + [200] * 200 + [100] * 20
+    seen = follow(with_squares(land[:, left : left + 160], (70, 3 * t % 110, RED)) for t, left in enumerate(lefts))
+    assert len(seen[-1]) == 1
+
+
+def test_fixtures_move_with_the_view_and_are_dropped_as_they_leave_it():
+    land = np.random.default_rng(0).integers(40, size=(20, 60, 3), dtype=np.uint8).repeat(6, 0).repeat(6, 1)
+    land[90:98, 100:140] = GREEN
+    tracker, places = Tracker(), []
+    for t in range(40):
+        table = tracker.track(with_squares(land[:, 4 * t : 4 * t + 160], (70, 2 * t, RED)))
+        fixtures = table[table[:, TRACK] < 0]
+        assert (fixtures[:, POSITION] >= 0).all()
+        places.append(fixtures[:1, POSITION].tolist())
+    assert np.abs(np.array(places[14:18]) - [[(120 - 4 * t, 94)] for t in range(14, 18)]).max() <= 3

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.memory import History
 from bot.agents.objects.player import MAX_DELAY, PlayerAppearance
-from bot.agents.objects.regression import held_out_errors
+from bot.agents.objects.regression import errors_with_and_without
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import POSITION, SIZE, picture_scroll, picture_size
 
@@ -26,11 +26,10 @@ def followed_axes(history: History, actions: ActionSet) -> NDArray[np.bool_]:
     if actions.has_pointer or not (often := (np.abs(scroll) >= 1).mean(0) > _OFTEN).any():
         return np.zeros(2, bool)
     past = [history.actions[history.earlier(age)[steps]] for age in range(MAX_DELAY + 1)]
-    plain = np.column_stack([scroll[steps], np.ones(len(steps))])
-    keyed = np.column_stack([plain, *(actions.codes[actions.combination_of(each)] for each in past)])
+    keys = np.column_stack([actions.codes[actions.combination_of(each)] for each in past])
     limit = np.quantile(np.abs(scroll), 0.97)
-    new, folds = scroll[steps + 1].clip(-limit, limit), steps // 16 % 2 == 0
-    left, errors = (held_out_errors(each, new, folds).sum(0) for each in (keyed, plain))
+    old, new = (scroll[each].clip(-limit, limit) for each in (steps, steps + 1))
+    left, errors = errors_with_and_without(np.column_stack([old, np.ones(len(steps))]), keys, new, steps).sum(1)
     return np.asarray(often & (left < (1 - _LEAST_SHARE) * errors))
 
 

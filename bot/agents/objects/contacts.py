@@ -15,7 +15,6 @@ NOTABLE = 0.05  # of the greatest value: a touch that is worth less says nothing
 # Spans of steps after an event, and how large its effect over each is expected to be.
 _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
-_SAVED_BY_EDGE = 0  # lives
 _REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
 _PATIENCE = 500  # steps that cool curiosity as much as one touch: a thing may be out of reach
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
@@ -82,9 +81,6 @@ def fit_contacts(
     tried = happened[:, :valued].sum(0)
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
-    losses.values[count:] = losses.values[count:].clip(
-        None, _SAVED_BY_EDGE
-    )  # nor does an edge, such as the top of a jump
     values = gains.values + losses.values
     if wary:
         is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too

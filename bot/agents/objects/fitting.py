@@ -15,7 +15,7 @@ from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edge
 from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.hazards import fit_hazards
-from bot.agents.objects.kinds import find_kinds, with_known
+from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import (
@@ -93,8 +93,6 @@ def _fit_objects(
 ) -> Fit | None:
     """`followed` is None if the history has no fixtures."""
     kinds = find_kinds(history.objects, rng)
-    if last and last.player:
-        kinds = with_known(kinds, last.player.appearances)
     sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
     if not len(sightings.steps):
         return None

@@ -29,12 +29,6 @@ def find_kinds(objects: Objects, rng: np.random.Generator, radius: float = RADIU
     return np.array(kinds, np.float32)
 
 
-def with_known(kinds: NDArray[np.float32], known: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Adds the `known` appearances that are no kind of their own. A crowd that looks similar would swallow them."""
-    missing = known[squared_distances(known, kinds).min(1) > (RADIUS / 2) ** 2]
-    return np.concatenate([kinds[: MAX_KINDS - len(missing)], missing])
-
-
 def kind_of(rows: Objects, kinds: NDArray[np.float32]) -> NDArray[np.int64]:
     return np.asarray(squared_distances(rows[..., APPEARANCE], kinds).argmin(-1))
 

@@ -20,7 +20,7 @@ _STILL = 0.6  # pixels a step
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
-_SCROLLING, _HOVERING = 0.03, 0.01  # of the steps
+_SCROLLING = 0.03  # of the steps
 _FEWEST_FOLLOWED = 6  # steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
@@ -160,8 +160,6 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     speed = np.maximum(np.quantile(np.abs(moved), 0.9, axis=0), 0.5).astype(np.float32)
     sample, blocked = player.at(steps), player.room[steps + 1] <= SLACK
     features = _features(sample.velocity, sample.drift, grounded(sample, high))
-    # If it is only ever still on the floor, a plan must not jump again from the top of a jump.
-    features[:, 6] *= (features[:, 6] > features[:, 9]).mean() > _HOVERING
     # Ridge penalties that prefer an effect shared by all keys, and then a constant push, to anything subtler.
     typical = np.array([1, *speed, *speed, 1, 1, *speed, 1])
     subtle = np.array([0.05, 1, 1, 1, 1, 1, 1, 4, 4, 0.3]) * typical**2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.kinds import FINE_RADIUS, RADIUS, find_kinds
 from bot.agents.objects.memory import History
-from bot.agents.objects.regression import held_out_errors
+from bot.agents.objects.regression import errors_with_and_without
 from bot.agents.objects.sightings import Sightings
 from bot.tracking.table import (
     AGE,
@@ -27,7 +27,8 @@ from bot.tracking.table import (
 
 MAX_DELAY = 3  # steps between an action and its first effect
 _FEWEST_SAMPLES, _MOST_SAMPLES = 50, 3000
-_LEAST_SHARE, _LEAST_EVIDENCE = 0.08, 20
+_LEAST_SHARE, _LEAST_EVIDENCE = 0.06, 20
+_LEAST_SCORE = 0.04
 _MOST_CANDIDATES = 2
 _RECENT = 500  # steps
 _SINGLE = 1.4  # things of a kind in a picture, on average
@@ -143,29 +144,30 @@ def _candidates(
         old, new = positions[now] - positions[before], positions[after] - positions[now]
         limit = np.quantile(np.abs(new).max(1), 0.97) + 0.5  # tracking errors must not decide
         old, new = old.clip(-limit, limit), new.clip(-limit, limit)
+        # Which way it goes shows the keys better where a few long moves, such as jumps, would swamp the rest.
+        old, new = (np.column_stack([each, np.sign(each) * (np.abs(each) > 0.6)]) for each in (old, new))
         plain = np.column_stack([old, positions[now] / size, np.ones(len(now))])
         causes = np.column_stack([codes[steps], (targets[steps] / size).reshape(len(now), -1)])
         if not actions.has_pointer and (rests := _on_floors(sightings.rows[now])):
             plain = np.column_stack([plain, *rests, *(old * each for each in rests)])
             causes = np.column_stack([causes, *(causes * each for each in rests)])
-        folds = steps // 16 % 2 == 0
-        with_keys, without = (held_out_errors(each, new, folds) for each in (np.column_stack([plain, causes]), plain))
-        left, errors = with_keys.sum(0), without.sum(0)
+        with_keys, without = errors_with_and_without(plain, causes, new, steps)
+        left, errors = with_keys.sum(0).reshape(2, 2), without.sum(0).reshape(2, 2)
         # Each axis counts alike, so that jumps and falls do not drown out the steering.
-        floor = 0.05 * len(now) + 0.1 * errors.sum()
-        share = 1 - ((left + floor) / (errors + floor)).prod()
+        floor = 0.05 * len(now) + 0.1 * errors.sum(1, keepdims=True)
+        share = 1 - ((left + floor) / (errors + floor)).prod(1).min()
         if share > _LEAST_SHARE and share * seen > _LEAST_EVIDENCE:
             # Sparks from an engine follow the keys too, but they are many, and soon gone.
             ages = sightings.rows[movers.kinds == kind, AGE]
             lasting, shown = np.minimum(ages / 10, 1).mean() + 0.2, len(ages) / moving_copies[kind] / len(codes)
             scores[kind] = share * lasting * shown**0.5
             obeys = _on_obedient_tracks(sightings.rows[now, TRACK], (without - with_keys).sum(1))
-            moves[kind], obedient[kind] = (positions[now[obeys]], new[obeys]), now[obeys]
+            moves[kind], obedient[kind] = (positions[now[obeys]], new[obeys, :2]), now[obeys]
     if last is not None:
         scores *= np.where(squared_distances(kinds, last.appearances[last.doubts < 0.5]).min(1) < 0.5, 1.5, 1)
     found = []
     for best in np.argsort(-scores)[:_MOST_CANDIDATES]:
-        if scores[best] > _LEAST_SHARE / 2:
+        if scores[best] > _LEAST_SCORE:
             # A player's other looks are about as large as it is, and as few.
             few = copies <= _SINGLE * copies[best]
             alike = few & (np.abs(kinds[:, -1] - kinds[best, -1]) < 1.3)

@@ -17,6 +17,7 @@ from bot.tracking.observations import ObservationTracker, starts_episode
 from bot.tracking.table import POSITION, SIZE, Objects, picture_size
 
 _NOTABLE = 0.15  # of the greatest value: things worth less, either way, are not marked
+_SEARCHING_HOLD = 3  # steps. Many players answer only to a key that stays down
 
 
 class ObjectPolicy:
@@ -32,6 +33,7 @@ class ObjectPolicy:
         self._tracker = ObservationTracker(spec)
         self._controller = PlanningController(spec, seed, training)
         self._plans = self._keeps_pictures = False
+        self._hold = 1
         self.picture = b""  # the last observation's, for the actor to pass on while the learner wants it
         self.objects: Objects | None = None  # in the last observation, for the actor to pass on
         if weights is not None:
@@ -46,6 +48,8 @@ class ObjectPolicy:
         knowledge = Knowledge.from_arrays(weights.arrays)
         self._controller.load(knowledge.model, knowledge.experience, knowledge.q_function)
         self._plans = knowledge.status == Status.PLANNING
+        is_slow_to_find = self._training and knowledge.status == Status.SEARCHING and knowledge.experience > 0
+        self._hold = _SEARCHING_HOLD if is_slow_to_find else 1
         self._keeps_pictures = knowledge.wants_pictures and self._training
         self._tracker.tracker.detector = SpriteDetector(knowledge.sprite).box if knowledge.sprite else None
 
@@ -57,7 +61,7 @@ class ObjectPolicy:
             self._controller.begin_episode()
         if self._plans:
             return Decision(self._controller.choose(objects, self._tracker.tracker.scenery), math.nan)
-        decision = self._network.act(observation)
+        decision = self._network.act(observation, self._hold)
         self._controller.note(decision.action)
         return decision
 

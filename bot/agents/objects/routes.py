@@ -20,7 +20,6 @@ _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken
 _MEMORY = 0.999  # of a visit, for each step
 _PATIENCE = 3  # steps without moving, after which it is stuck
 _TIMING = np.linspace(-0.5, 1.5, 5)  # steps by which a key may act later than foreseen
-_COMMITMENT = 10  # steps
 _REACH = round(CELLS)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -31,7 +30,7 @@ class RouteFinder:
     def __init__(self) -> None:
         self._plan = FloorPlan()
         self._visits = self._tried = np.zeros((0, 0), np.float32)
-        self._stuck = self._way = self._committed = 0
+        self._stuck = 0
 
     def choose(self, scenery: Picture, player: PlayerState, delay: int, others: Objects, worth: Floats) -> int | None:
         """One of `WAYS`, for the place where the player will be when the key takes effect. None if it is stuck."""
@@ -53,30 +52,12 @@ class RouteFinder:
         # Pellets that have come back are objects, until they pass into the background.
         pellets = (others[:, SIZE] < player.size).all(1) & (worth > -_SAFE)
         np.add.at(prizes, (rows, columns), np.where(pellets, 1, _PRIZE * worth.clip(0)) * ~hunts)
-        values, safety = _search(plan.free, stretch, prizes, danger)
+        values = _search(plan.free, stretch, prizes, danger)
         self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
         if self._stuck > _PATIENCE + delay or np.isinf(values).all():
             return None
         onward = WAYS @ player.velocity > 0.5
-        # A key that turns it back always works, though later. One that turns it aside may not.
-        going = int((WAYS @ player.drift).argmax())
-        if np.abs(player.drift).max() > 1 and ((going - self._way) % 2 or self._committed < 0):
-            self._way = going
-        return self._without_dithering(values + onward * min(0.1, 0.1 * values.max()), safety)
-
-    def _without_dithering(self, values: NDArray, safety: NDArray) -> int:
-        """The best way. But soon after turning back, it does so again only to be safer, or if it has stopped."""
-        way, back = int(values.argmax()), (self._way + 2) % len(WAYS)
-        self._committed -= 1
-        if way == back and self._committed > 0 and self._stuck < 2:
-            others = np.where(np.arange(len(WAYS)) == back, -np.inf, values)
-            if np.isinf(others).all():  # the plan may be wrong about a wall
-                way = self._way
-            elif safety[others.argmax()] >= safety[back]:
-                way = int(others.argmax())
-        if way == back:
-            self._way, self._committed = way, _COMMITMENT
-        return way
+        return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
 
 
 def _stretch(player: PlayerState, delay: int) -> Floats:
@@ -102,9 +83,7 @@ def _leads_to_nearest(starts: NDArray[np.uint8], free: NDArray[np.uint8], goals:
     return np.asarray((starts & reached).max((1, 2)), float)
 
 
-def _search(
-    free: NDArray[np.uint8], stretch: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]
-) -> tuple[NDArray, NDArray]:
+def _search(free: NDArray[np.uint8], stretch: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
     """The value of each way from some cells, or minus infinity if shut. Danger spreads as fast as the player goes."""
     escape_worth = _ESCAPE * danger.any()
     for _ in range(_REACH):
@@ -132,4 +111,4 @@ def _search(
         fronts = _spread(fronts, unseen)
         danger = _spread(danger, free)
     safety = np.minimum(lengths / (8 * CELLS), 1)
-    return np.where(is_open, (totals + escape_worth) * safety, -np.inf), safety
+    return np.where(is_open, (totals + escape_worth) * safety, -np.inf)

@@ -65,7 +65,7 @@ def _routes(
     gaps = (np.abs(boxes[:, POSITION] - player.position) - boxes[:, SIZE] / 2).max(1)
     nearest = np.argsort(gaps)[:_MOST_BOXES]
     centres, stops = boxes[nearest, POSITION], stops[nearest]
-    halves: Floats = np.asarray(boxes[nearest, SIZE] + player.size) / 2
+    halves = ((boxes[nearest, SIZE] + player.size) / 2).astype(np.float32)
     has_weight = np.isfinite(leap).all()
     berth = np.minimum(motion.speed, player.size / 2) * [1, not has_weight] + 1
     corners = centres[:, None] + _CORNERS * (halves[:, None] + berth)

@@ -51,6 +51,11 @@ def test_a_loss_is_dated_to_the_very_step_of_its_touch():
     assert (np.flatnonzero(outcomes.losses) % 100 == 50).all()
 
 
+def test_short_games_are_not_blamed_on_a_touch_at_their_first_step():
+    ends = np.isin(STEPS, np.random.default_rng(0).integers(10, 30, 80).cumsum())
+    assert np.array_equal(outcomes_of(ends=ends, touches=np.roll(ends, 1)).losses, ends)
+
+
 def test_a_loss_dates_from_the_touch_after_which_the_keys_did_nothing():
     obeyed = (STEPS % 5 == 0) * np.where((STEPS > 100) & (STEPS <= 130), -1, 1)
     touches = np.isin(STEPS, (60, 102, 125))

@@ -4,7 +4,7 @@ import numpy as np
 
 from bot.agents.objects.following import PlayerState
 from bot.agents.objects.routes import RouteFinder
-from bot.tracking.table import COLUMNS, POSITION, SIZE, VELOCITY
+from bot.tracking.table import COLUMNS, POSITION, SIZE
 
 LEFT, UP, RIGHT, DOWN = range(4)
 
@@ -16,13 +16,12 @@ def corridor():
     return scenery
 
 
-def choose(finder, x, speed, prize=None, ghost=None, delay=0):
+def choose(finder, x, speed, prize, delay=0):
     place, velocity = np.array([x, 50], np.float32), np.array([speed, 0], np.float32)
     player = PlayerState(np.int64(0), place, np.full(2, 10, np.float32), velocity, velocity, np.sign(speed))
-    others = np.zeros((2, COLUMNS), np.float32)
-    others[:, POSITION], others[:, SIZE], others[1, VELOCITY] = (prize or (0, 0), ghost or (0, 0)), 4, 2
-    shown = np.array([prize is not None, ghost is not None])
-    return finder.choose(corridor(), player, delay, others[shown], np.array([0.0, -1.0])[shown])
+    others = np.zeros((1, COLUMNS), np.float32)
+    others[:, POSITION], others[:, SIZE] = prize, 4
+    return finder.choose(corridor(), player, delay, others, np.zeros(1))
 
 
 def walked_right(to):
@@ -40,10 +39,3 @@ def test_a_turn_is_pressed_for_several_steps_since_keys_act_a_little_early_or_la
 
 def test_it_heads_for_the_last_pellet_though_that_is_far_and_behind_it():
     assert choose(walked_right(300), 300, 4, prize=(30, 50)) == LEFT
-
-
-def test_soon_after_turning_back_it_does_so_again_only_to_flee():
-    finder = walked_right(300)
-    assert choose(finder, 300, 4, prize=(270, 50)) == LEFT
-    assert choose(finder, 296, -4, prize=(330, 50)) == LEFT
-    assert choose(finder, 292, -4, prize=(330, 50), ghost=(265, 50)) == RIGHT

@@ -8,7 +8,7 @@ from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.edges import with_fatal_edges
 from bot.agents.objects.fitting import fit_world
 from bot.agents.objects.following import PlayerFollower
-from bot.agents.objects.kinds import MAX_KINDS, kind_of, with_known
+from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.maze import fit_maze
 from bot.agents.objects.memory import History
@@ -402,12 +402,6 @@ def test_the_network_foresees_that_a_jump_goes_higher_while_its_key_is_held():
     )
     assert np.median(let_go - held) == pytest.approx(6, abs=2)
     assert np.array_equal(WorldModel.from_arrays(model.arrays()).dynamics.last, model.dynamics.last)
-
-
-def test_a_look_of_the_players_is_not_lost_in_a_crowd_that_looks_similar():
-    crowd, look = np.ones((MAX_KINDS, 7), np.float32), np.full((1, 7), 1.2, np.float32)
-    kinds = with_known(crowd, np.concatenate([look, crowd[:1]]))
-    assert len(kinds) == MAX_KINDS and (kinds == look).all(1).sum() == 1
 
 
 def test_a_paddle_that_grows_is_not_thought_slow_because_the_wall_then_stops_it_sooner():
