@@ -168,7 +168,7 @@ def test_sparse_scenery_is_relearnt_when_a_new_game_puts_the_view_back():
     land = np.full(3, 200, np.uint8) * (rng.random((20, 80, 1)) < 0.1).repeat(6, 0).repeat(6, 1)
     lefts = [0] * 20 + list(range(0, 200, 5)) + [200] * 200 + [100] * 20
     seen = follow(with_squares(land[:, left : left + 160], (70, 3 * t % 110, RED)) for t, left in enumerate(lefts))
-    assert len(seen[-1]) == 1
+    assert len(seen[-20]) > 25 and len(seen[-1]) < 8
 
 
 def test_fixtures_move_with_the_view_and_are_dropped_as_they_leave_it():
