@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bot.tracking.table import MAX_OBJECTS, POSITION, TRACK, VELOCITY, present
+from bot.tracking.table import MAX_OBJECTS, POSITION, TRACK, VELOCITY, picture_scroll, present
 from bot.tracking.tracker import Tracker
 from tests.tracking.real_clips import load_clip
 
@@ -181,3 +181,12 @@ def test_fixtures_move_with_the_view_and_are_dropped_as_they_leave_it():
         assert (fixtures[:, POSITION] >= 0).all()
         places.append(fixtures[:1, POSITION].tolist())
     assert np.abs(np.array(places[14:18]) - [[(120 - 4 * t, 94)] for t in range(14, 18)]).max() <= 3
+
+
+@pytest.mark.parametrize(("gap", "scroll"), [(35, [2, 0]), (10, [0, 0])], ids=["spread", "parts of one"])
+def test_things_that_all_move_alike_show_a_scroll(gap, scroll):
+    tracker = Tracker()
+    tracker.track(BLACK)
+    for t in range(6):
+        table = tracker.track(with_squares(BLACK, *((gap * each + 2 * t, gap * each, RED) for each in range(3))))
+    assert picture_scroll(table).tolist() == scroll
