@@ -13,6 +13,7 @@ _MOST = 32
 _EVERY = 6  # steps between two readings of the scenery
 _MEMORY = 0.98  # per reading
 _BACKDROP = 0.1  # of what lies behind moving things: the share that colours like it must have
+_FAVOURED = 3  # times a colour's share of the picture: the most that its share of that counts for
 _ALIKE = np.abs(np.subtract.outer(np.arange(16), np.arange(16))) <= 1  # levels of one channel
 _LEVELS = np.indices((16, 16, 16)).reshape(3, CODES)
 _LONG, _SMALL = 0.1, 0.02  # of the picture's longer side
@@ -43,19 +44,23 @@ class Fixtures:
         if self._steps % _EVERY == 0 and len(moving.x):
             behind = np.bincount(colour_codes(scenery[moving.y, moving.x]), None, CODES)
             self._covered = _MEMORY * self._covered + behind.astype(np.float32) / len(moving.x)
-            last, self._contrast = self._contrast, self._contrasts().take(colour_codes(scenery))
+            codes = colour_codes(scenery)
+            last, self._contrast = self._contrast, self._contrasts(codes).take(codes)
             if not np.array_equal(self._contrast, last):
                 self._rows = self._numbered(_rows(scenery, self._contrast))
         self._rows[:, VELOCITY] = shift
         return self._rows
 
-    def _contrasts(self) -> Mask:
+    def _contrasts(self, codes: NDArray[np.uint16]) -> Mask:
         """Of each colour with the commonest in the backdrop. It is 0 for all of the backdrop's."""
-        density: NDArray = self._covered.reshape(16, 16, 16)
+        sample = codes[::3, ::3].ravel()
+        shown = np.bincount(sample, None, CODES) / len(sample)
+        # A prize is often covered too, but it takes up little of the picture.
+        density: NDArray = np.minimum(self._covered / self._covered.sum(), _FAVOURED * shown).reshape(16, 16, 16)
         for _ in range(3):
             density = np.tensordot(density, _ALIKE, (0, 0))
         distances = np.abs(_LEVELS - _LEVELS[:, self._covered.argmax(), None]).max(0)
-        return np.asarray(distances**2 * (density.ravel() < _BACKDROP * self._covered.sum()), np.uint8)
+        return np.asarray(distances**2 * (density.ravel() < _BACKDROP), np.uint8)
 
     def _numbered(self, rows: Objects) -> Objects:
         """One that is where it was keeps its number."""

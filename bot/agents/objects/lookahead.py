@@ -78,8 +78,10 @@ class LookAhead:
             rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
-        if (ground := stops.any(1) | self.model.is_followed).sum() > 1:
-            rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
+        if self.model.is_followed:  # plans are made over the ground
+            rows[:, VELOCITY] -= player.scroll
+        elif (ground := stops.any(1)).sum() > 1:
+            rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)
         if (pointing := self._pointing(plans, heading)) is not None:  # the middle of a turning sprite wobbles
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
         wanted, path = self._roll_out(plans, rows, stops, player, past, picture_size(objects), pointing)

@@ -34,7 +34,7 @@ class Navigator:
         self._watch(player)
         room = room_among(player.position[None], player.size, rows[:, POSITION], rows[:, SIZE], stops, False)
         aloft = not grounded(player._replace(position=player.position[None], room=room), motion.high)[0]
-        if aloft and player.velocity.any() and np.isfinite(leap).all() and self._waypoint:  # a jump is seen through
+        if aloft and player.velocity.any() and leap[1] < FAR and self._waypoint:  # a jump is seen through
             self._waypoint = self._waypoint[0] + player.scroll, self._waypoint[1]
             return self._waypoint
         worth = values * 0.5 ** np.array([self._failures[track] for track in rows[:, TRACK].tolist()])
@@ -66,7 +66,7 @@ def _routes(
     nearest = np.argsort(gaps)[:_MOST_BOXES]
     centres, stops = boxes[nearest, POSITION], stops[nearest]
     halves = ((boxes[nearest, SIZE] + player.size) / 2).astype(np.float32)
-    has_weight = np.isfinite(leap).all()
+    has_weight = leap[1] < FAR
     berth = np.minimum(motion.speed, player.size / 2) * [1, not has_weight] + 1
     corners = centres[:, None] + _CORNERS * (halves[:, None] + berth)
     if has_weight:  # the lower corners give way to places on top, inside each end

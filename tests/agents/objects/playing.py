@@ -22,6 +22,8 @@ class Link:
         while self.algorithm.update_due():
             self.algorithm.update()
         self.fresh = self.algorithm.weights()
+        # A checkpoint refuses any number that is not finite.
+        assert not [name for name, array in self.fresh.arrays.items() if not np.isfinite(array).all()]
 
     def receive(self):
         return vars(self).pop("fresh", None)

@@ -5,6 +5,7 @@ import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.fitting import fit_world
+from bot.agents.objects.following import FAR
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import Memory
 from bot.agents.objects.world_model import WorldModel
@@ -52,7 +53,7 @@ def test_a_saved_memory_keeps_its_fixtures(ledges):
 
 
 def test_a_player_with_no_weight_needs_no_jump():
-    assert np.isinf(refitted(Rooms())[1].terrain.leap).all()
+    assert (refitted(Rooms())[1].terrain.leap == FAR).all()
 
 
 def test_scenery_that_stops_nothing_is_left_out():
