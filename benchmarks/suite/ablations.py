@@ -275,14 +275,13 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.fitting.meets_fixtures", lambda *_: False),
     ),
     "waypoints": Ablation(
-        "Routes round walls and between platforms",
-        ("Rooms", "Ledges"),
+        "Routes round walls",
+        ("Rooms",),
         patch(f"{_OBJECTS}.waypoints._routes", _straight_routes),
     ),
     "stuck": Ablation(
         "Giving up a goal when stuck", ("Ledges", "Caverns"), patch(f"{_OBJECTS}.waypoints.Navigator._watch")
     ),
-    "camera": Ablation("A player that the view follows", ("Field",), patch(f"{_OBJECTS}.camera._OFTEN", 1)),
     "misplaced": Ablation(
         "Relearning the background after a scroll", ("Caverns",), patch("bot.tracking.background._SCROLLING", 0)
     ),
@@ -292,6 +291,6 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.regression._PENALTIES", (0.5, 1e9)),
     ),
     "holding": Ablation(
-        "Holding keys in the search for the player", ("Qbert", "Rescue"), patch(f"{_OBJECTS}.policy._SEARCHING_HOLD", 1)
+        "Holding keys in the search for the player", ("Qbert",), patch(f"{_OBJECTS}.policy._SEARCHING_HOLD", 1)
     ),
 }

@@ -20,7 +20,7 @@ SPRITE_APPEARANCE = np.full(7, -2, np.float32)  # of the row that a detector gav
 Objects = NDArray[Any]  # (..., MAX_OBJECTS + 1, COLUMNS)
 
 
-def make_table(rows: Objects, width: int, height: int, scroll: NDArray[Any] | float = 0) -> Objects:
+def make_table(rows: Objects, width: int, height: int, scroll: tuple[int, int] = (0, 0)) -> Objects:
     table = np.zeros((MAX_OBJECTS + 1, COLUMNS), np.float16)
     table[: min(len(rows), MAX_OBJECTS)] = rows[:MAX_OBJECTS]
     table[-1, SIZE], table[-1, VELOCITY] = (width, height), scroll

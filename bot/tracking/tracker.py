@@ -33,7 +33,6 @@ _WORST_MATCH = 2.6
 _PATIENCE = 3  # steps for which a track outlives its object, which may be blinking
 _ESTABLISHED = 2  # steps alone, after which a track is kept apart from what it touches
 _OWN_BLOB = 0.8  # a match that costs less shows that a track has run into nothing
-_FEWEST_TOGETHER, _SPREAD = 3, 0.2
 _REDRAWN = 0.5  # the cost of any change of appearance at all, since most sprites are drawn alike every time
 
 Detector = Callable[[Picture], NDArray[np.float32] | None]  # gives the middle and size of one thing, if it shows
@@ -43,18 +42,6 @@ def _has_turned(velocity: NDArray, last_move: NDArray, move: NDArray) -> NDArray
     """On each axis, whether two moves in a row agree with each other far better than with the average."""
     change = np.abs(move - velocity)
     return np.asarray((change > 0.5 + 0.2 * np.abs(move)) & (np.abs(move - last_move) < change / 2))
-
-
-def _shared_move(moves: NDArray, places: NDArray) -> NDArray | float:
-    """The move that most things have made together, if any. On a plain backdrop, that is all that shows a scroll.
-
-    Their `places` are shares of the picture. Things that lie close together may be the parts of one.
-    """
-    if len(moves) < _FEWEST_TOGETHER:
-        return 0
-    middle = np.sort(moves, axis=0)[len(moves) // 2]
-    places = places[(np.abs(moves - middle) <= 1).all(1)]
-    return middle * (len(places) >= max(_FEWEST_TOGETHER, len(moves) / 2) and np.ptp(places, axis=0).min() > _SPREAD)
 
 
 class Tracker:
@@ -104,10 +91,7 @@ class Tracker:
         self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
         shift = self._background.shift
         rows = [self._sprite, self._tracks[: len(blobs)], self._fixtures.follow(self.scenery, pixels, shift)]
-        known = np.flatnonzero(blobs[:, AGE])
-        places = blobs[known, POSITION] / picture.shape[1::-1]
-        scroll = np.array(shift) if any(shift) else _shared_move(self._moves[known], places)
-        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), scroll)
+        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), shift)
         return self._table
 
     def _sprite_row(self, box: NDArray[np.float32]) -> Objects:

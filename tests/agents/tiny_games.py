@@ -716,33 +716,3 @@ class Ledges(Rooms):
         stands = self.fall >= 0 and not self.slide(1, 1)
         self.fall = -12 * action[1] if stands else min(self.fall + 2, 10)
         self.fall *= self.slide(1, self.fall)
-
-
-class Field(GameEnv):
-    """A view that follows the player over a wide, mottled field. Each flower pays 1, and a game lasts 450 steps."""
-
-    side = 480  # after which the field repeats
-
-    def __init__(self):
-        super().__init__(GameSpec((3, 160, 160), 1, Rooms.heads))
-        patches = np.random.default_rng(0).integers(30, 90, (self.side // 8, self.side // 8), np.uint8)
-        self.grass = np.tile(patches.repeat(8, 0).repeat(8, 1), (2, 2))
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.corner, self.steps, self.flowers = np.zeros(2, int), 0, self.np_random.integers(self.side, size=(25, 2))
-        return self.draw(), {}
-
-    def step(self, action):
-        self.corner, self.steps = (self.corner + np.take((0, -4, 4), action)) % self.side, self.steps + 1
-        picked = np.abs((self.flowers - self.corner) % self.side - 80).max(1) < 10
-        self.flowers[picked] = (self.corner + self.np_random.integers(170, 470, (picked.sum(), 2))) % self.side
-        return self.draw(), float(picked.sum()), False, self.steps == 450, {}
-
-    def draw(self):
-        picture, (left, top) = np.zeros((3, 160, 160), np.uint8), self.corner
-        picture[1] = self.grass[top : top + 160, left : left + 160]
-        for x, y in (self.flowers - self.corner + 4) % self.side:
-            picture[0, max(y - 8, 0) : y, max(x - 8, 0) : x] = 250
-        picture[:, 74:86, 74:86] = 230
-        return picture

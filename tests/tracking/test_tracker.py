@@ -179,14 +179,6 @@ def test_fixtures_move_with_the_view_and_are_dropped_as_they_leave_it():
         table = tracker.track(with_squares(land[:, 4 * t : 4 * t + 160], (70, 2 * t, RED)))
         fixtures = table[table[:, TRACK] < 0]
         assert (fixtures[:, POSITION] >= 0).all()
+        assert t < 2 or picture_scroll(table) == pytest.approx([-4, 0], abs=2)
         places.append(fixtures[:1, POSITION].tolist())
     assert np.abs(np.array(places[14:18]) - [[(120 - 4 * t, 94)] for t in range(14, 18)]).max() <= 3
-
-
-@pytest.mark.parametrize(("gap", "scroll"), [(35, [2, 0]), (10, [0, 0])], ids=["spread", "parts of one"])
-def test_things_that_all_move_alike_show_a_scroll(gap, scroll):
-    tracker = Tracker()
-    tracker.track(BLACK)
-    for t in range(6):
-        table = tracker.track(with_squares(BLACK, *((gap * each + 2 * t, gap * each, RED) for each in range(3))))
-    assert picture_scroll(table).tolist() == scroll

@@ -18,7 +18,7 @@ from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.pixels import Picture
 from bot.core.spec import Action, GameSpec
-from bot.tracking.table import Objects, picture_scroll, picture_size
+from bot.tracking.table import Objects, picture_size
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _SEARCHING_HOLD = 3  # the same, while the player is not seen. Each turn helps to show which thing obeys
@@ -119,10 +119,10 @@ class PlanningController:
         actions, size = self._actions, picture_size(objects)
         if model.player is None:
             return pointer_state(actions.cells[actions.cell_of(self._past[-1])] * size)
-        scroll = picture_scroll(objects) * model.is_followed
-        if model.solids and not model.is_followed and (last := self.last_step):
+        scroll = np.zeros(2, np.float32)
+        if model.solids and (last := self.last_step):
             scroll = scrolling(last.objects, objects, model.kinds, model.solids, bool(model.terrain))
-        if not (model.maze or model.is_followed):  # there, the player does not seem to obey
+        if not model.maze:  # whose walls keep the player from obeying
             acting = self._past[::-1][int(model.motion.delay) :][:2]
             keys, targets = actions.combination_of(acting), actions.cells[actions.cell_of(acting)] * size
             self._obedience.watch(objects, model.motion, keys, targets)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.camera import followed_axes, followed_player
 from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.dynamics import fit_dynamics
@@ -37,10 +36,10 @@ from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
 from bot.agents.objects.steering import SteeredPlayer, find_steered_player
 from bot.agents.objects.streams import Volley
-from bot.agents.objects.terrain import Terrain, fit_leap, meets_fixtures
+from bot.agents.objects.terrain import Terrain, has_weight, meets_fixtures
 from bot.agents.objects.triggers import key_values
 from bot.agents.objects.world_model import WorldModel, is_wary, pointer_state
-from bot.tracking.table import picture_scroll, picture_size, with_fixtures
+from bot.tracking.table import picture_size, with_fixtures
 
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _HARMFUL = 0.2  # of a life
@@ -68,14 +67,13 @@ class _Control(NamedTuple):
 
 
 def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
-    """None when there is no player to be found. Fixtures count only if they stop it, or if the view follows it."""
-    followed = followed_axes(history, actions)
-    if followed.any() or _is_among_fixtures(history, actions, last, rng):
+    """None when there is no player to be found. Fixtures count only if they stop it."""
+    if _is_among_fixtures(history, actions, last, rng):
         whole = history._replace(objects=with_fixtures(history.objects))
-        if fit := _fit_objects(whole, actions, last, rng, followed):
-            terrain = Terrain(followed, fit_leap(history, fit.player, fit.model.motion))
+        if fit := _fit_objects(whole, actions, last, rng, True):
+            terrain = Terrain(has_weight(history, fit.player, fit.model.motion))
             return fit._replace(model=fit.model._replace(terrain=terrain))
-    return _fit_objects(history, actions, last, rng, None)
+    return _fit_objects(history, actions, last, rng, False)
 
 
 def _is_among_fixtures(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> bool:
@@ -85,38 +83,26 @@ def _is_among_fixtures(history: History, actions: ActionSet, last: WorldModel | 
 
 
 def _fit_objects(
-    history: History,
-    actions: ActionSet,
-    last: WorldModel | None,
-    rng: np.random.Generator,
-    followed: NDArray[np.bool_] | None,
+    history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator, has_fixtures: bool
 ) -> Fit | None:
-    """`followed` is None if the history has no fixtures."""
     kinds = find_kinds(history.objects, rng)
     sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
     if not len(sightings.steps):
         return None
     fit = partial(_fit_rest, actions, sightings, kinds, rng)
-    is_followed = followed is not None and bool(followed.any())
-    may_steer = not (actions.has_pointer or is_followed)
-    if may_steer and (steered := find_steered_player(history, sightings, kinds, actions)):
+    if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
         return fit(
             with_respawns(history, steered.player),
             _Control(steered.appearance, steered.player, steered.motion, steered=steered),
         )
-    candidates = player_candidates(history, sightings, kinds, actions, last.player if last else None, rng)
-    if followed is not None and is_followed:
-        candidates = followed_player(history, sightings, kinds, followed)
-    for appearance in candidates:
-        player = follow_through(history, appearance, picture_scroll(history.objects) * is_followed)
+    for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
+        player = follow_through(history, appearance)
         pushes = None
-        if followed is not None and last:
+        if has_fixtures and last:
             pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay)))
         solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player, pushes)
-        if solids and not is_followed:
-            scroll = scrolling(
-                history.objects[history.earlier(1)], history.objects, kinds, solids, followed is not None
-            )
+        if solids:
+            scroll = scrolling(history.objects[history.earlier(1)], history.objects, kinds, solids, has_fixtures)
             player = follow_through(history, appearance, scroll) if scroll.any() else player
         player = player._replace(room=room_through(sightings, player, solids))
         maze = fit_maze(history, player, actions, last.maze if last else None)

@@ -21,8 +21,6 @@ class Homing:
     def __init__(self, model: WorldModel, best_gain: float, navigator: Navigator) -> None:
         self._best_gain, (self._place, self._weights) = best_gain, _home(model)
         self._terrain, self._navigator = model.terrain, navigator
-        if model.terrain:
-            self._weights = self._weights * ~model.terrain.followed
 
     def goal(
         self,
@@ -39,7 +37,7 @@ class Homing:
         if not (values > 0).any():
             return (player.position, 0) if mark is None else (mark, _ROAMING * self._best_gain)
         if self._terrain and stops.any():
-            return self._navigator.waypoint(rows, values, stops, player, motion, self._terrain.leap)
+            return self._navigator.waypoint(rows, values, stops, player, motion)
         best = (values / (40 + np.abs(rows[:, POSITION] - player.position).sum(1))).argmax()
         return rows[best, POSITION], float(values[best])
 

@@ -45,7 +45,7 @@ class LookAhead:
         self.hit_values = shots.values + curious * _CURIOSITY * shots.doubts if shots else np.zeros(len(model.kinds))
         best_gain = float(max(self.values.max(), self.hit_values.max(), _LEAST_SCALE))
         self.scale = max(best_gain, float(-self.values.min()))
-        self.navigator = Navigator()
+        self.navigator = Navigator(bool(model.terrain and model.terrain.has_weight))
         self._homing = Homing(model, best_gain, self.navigator)
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
@@ -78,10 +78,8 @@ class LookAhead:
             rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
-        if self.model.is_followed:  # plans are made over the ground
-            rows[:, VELOCITY] -= player.scroll
-        elif (ground := stops.any(1)).sum() > 1:
-            rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)
+        if (ground := stops.any(1)).sum() > 1:
+            rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
         if (pointing := self._pointing(plans, heading)) is not None:  # the middle of a turning sprite wobbles
             player = player._replace(velocity=player.drift * np.tanh(player.drift @ player.drift / 2))
         wanted, path = self._roll_out(plans, rows, stops, player, past, picture_size(objects), pointing)

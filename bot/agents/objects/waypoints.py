@@ -1,4 +1,4 @@
-"""Routes round walls and from platform to platform, as shortest paths in a visibility graph."""
+"""Routes round walls, as shortest paths in a visibility graph."""
 
 from collections import Counter, deque
 
@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.following import FAR, PlayerState
-from bot.agents.objects.motion import Floats, Motion, grounded
-from bot.agents.objects.solids import room_among
+from bot.agents.objects.motion import Floats, Motion
 from bot.tracking.table import POSITION, SIZE, TRACK, Objects
 
 _MOST_BOXES, _MOST_GOALS = 14, 6
@@ -19,31 +18,26 @@ _GRAZE = 2  # pixels by which a route may cut into a box
 class Navigator:
     """Picks a goal among solid things, and the next waypoint on the way to it."""
 
-    def __init__(self) -> None:
-        self.is_stuck = False
-        self._waypoint: tuple[Floats, float] | None = None
+    def __init__(self, has_weight: bool) -> None:
+        self.is_stuck, self._has_weight = False, has_weight
         self._trail: deque[Floats] = deque(maxlen=_PATIENCE)  # over the ground
         self._scrolled = np.zeros(2, np.float32)
         self._failures: Counter[float] = Counter()  # by the goal's track
         self._track = 0.0
 
     def waypoint(
-        self, rows: Objects, values: Floats, stops: NDArray[np.bool_], player: PlayerState, motion: Motion, leap: Floats
+        self, rows: Objects, values: Floats, stops: NDArray[np.bool_], player: PlayerState, motion: Motion
     ) -> tuple[Floats, float]:
         """The place to head for, and what the goal beyond it is worth. Some of the `values` must be positive."""
         self._watch(player)
-        room = room_among(player.position[None], player.size, rows[:, POSITION], rows[:, SIZE], stops, False)
-        aloft = not grounded(player._replace(position=player.position[None], room=room), motion.high)[0]
-        if aloft and player.velocity.any() and leap[1] < FAR and self._waypoint:  # a jump is seen through
-            self._waypoint = self._waypoint[0] + player.scroll, self._waypoint[1]
-            return self._waypoint
         worth = values * 0.5 ** np.array([self._failures[track] for track in rows[:, TRACK].tolist()])
-        distances, solid = np.abs(rows[:, POSITION] - player.position).sum(1), stops.any(1)
+        distances = np.abs(rows[:, POSITION] - player.position).sum(1)
+        solid = stops.any(1) & (not self._has_weight)  # the look-ahead finds jumps better than a route does
         goals = np.argsort(-worth / (40 + distances))[: min(_MOST_GOALS, (worth > 0).sum())]
-        distances, places = _routes(player, rows[goals], rows[solid], stops[solid], motion, leap)
+        distances, places = _routes(player, rows[goals], rows[solid], stops[solid], motion)
         best = (worth[goals] / (40 + np.minimum(distances, FAR))).argmax()
-        self._waypoint, self._track = (places[best], float(values[goals[best]])), float(rows[goals[best], TRACK])
-        return self._waypoint
+        self._track = float(rows[goals[best], TRACK])
+        return places[best], float(values[goals[best]])
 
     def _watch(self, player: PlayerState) -> None:
         """It is stuck if it is where it was a while ago, though it may be jumping or pacing there."""
@@ -59,27 +53,19 @@ class Navigator:
 
 
 def _routes(
-    player: PlayerState, goals: Objects, boxes: Objects, stops: NDArray[np.bool_], motion: Motion, leap: Floats
+    player: PlayerState, goals: Objects, boxes: Objects, stops: NDArray[np.bool_], motion: Motion
 ) -> tuple[Floats, Floats]:
     """The length of the way to each goal, which is infinite if there is none, and the first place to head for."""
     gaps = (np.abs(boxes[:, POSITION] - player.position) - boxes[:, SIZE] / 2).max(1)
     nearest = np.argsort(gaps)[:_MOST_BOXES]
     centres, stops = boxes[nearest, POSITION], stops[nearest]
     halves = ((boxes[nearest, SIZE] + player.size) / 2).astype(np.float32)
-    has_weight = leap[1] < FAR
-    berth = np.minimum(motion.speed, player.size / 2) * [1, not has_weight] + 1
-    corners = centres[:, None] + _CORNERS * (halves[:, None] + berth)
-    if has_weight:  # the lower corners give way to places on top, inside each end
-        corners[:, 2:] = corners[:, :2] - _CORNERS[:2] * [player.size[0] + berth[0], 0]
-    corners = corners.reshape(-1, 2)
+    berth = np.minimum(motion.speed, player.size / 2) + 1
+    corners = (centres[:, None] + _CORNERS * (halves[:, None] + berth)).reshape(-1, 2)
     corners = corners[motion.may_reach(corners, motion.speed / 2)]
     nodes = np.concatenate([player.position[None], goals[:, POSITION], corners])
     lengths = np.linalg.norm(nodes[:, None] - nodes, axis=2)
     lengths[_blocked(nodes, centres, halves - _GRAZE, stops)] = np.inf
-    if has_weight:
-        slack = np.zeros_like(nodes)
-        slack[1 : 1 + len(goals)] = (goals[:, SIZE] + player.size) / 2
-        lengths[~_within_leap(nodes, slack, centres[stops[:, 3]], halves[stops[:, 3]], motion, leap)] = np.inf
     lengths[1 : 1 + len(goals)] = np.inf
 
     distances, firsts = lengths[0].copy(), np.arange(len(nodes))  # Bellman-Ford
@@ -100,21 +86,3 @@ def _blocked(nodes: Floats, centres: Floats, halves: Floats, stops: NDArray[np.b
     first = enters.max(0)
     sides = np.where(lines > 0, stops.T[2:, None, None], stops.T[:2, None, None])
     return np.asarray(((first > 0) & (first < np.minimum(leaves, 1)) & (sides & (enters == first)).any(0)).any(2))
-
-
-def _within_leap(
-    nodes: Floats, slack: Floats, centres: Floats, halves: Floats, motion: Motion, leap: Floats
-) -> NDArray[np.bool_]:
-    """Whether the player can walk, jump or fall from each node to each other. It may miss a goal by its `slack`."""
-    tops = np.append(centres[:, 1] - halves[:, 1], motion.high[1])
-    lefts, rights = (np.append(centres[:, 0] + side * halves[:, 0], side * 1e4) for side in (-1, 1))
-    x, y = nodes.T[..., None]
-    depths = np.where((x > lefts) & (x < rights) & (tops > y - 2 * _GRAZE), tops - y, np.inf)
-    under, stands = depths.argmin(1), depths.min(1) < 3 * _GRAZE
-    left, right = (np.where(stands, each[under], nodes[:, 0]) for each in (lefts, rights))
-    gaps = np.maximum(left - right[:, None], left[:, None] - right) - slack[:, 0]
-    rises = nodes[:, 1, None] - nodes[:, 1] - slack[:, 1]
-    # A jump goes furthest if it ends low.
-    reach = leap[0] / 2 * (stands[:, None] + np.sqrt((stands[:, None] - rises / leap[1]).clip(0)))
-    ends = stands | (slack[:, 0] > 0) | ((gaps < 2 * _GRAZE) & (np.abs(rises) < 2 * _GRAZE))
-    return np.asarray((rises < leap[1] * stands[:, None] + _GRAZE) & (gaps < reach + _GRAZE) & ends)

@@ -63,11 +63,6 @@ class WorldModel(NamedTuple):
     hazards: Hazards | None = None
     terrain: Terrain | None = None
 
-    @property
-    def is_followed(self) -> bool:
-        """Whether the view follows the player."""
-        return self.terrain is not None and bool(self.terrain.followed.any())
-
     def seen(self, objects: Objects) -> Objects:
         """Tables as this model takes them."""
         return with_fixtures(objects) if self.terrain else objects

@@ -1,17 +1,16 @@
-"""Games with walls and platforms that never move, and games whose view follows the player."""
+"""Games with walls and platforms that never move."""
 
 import numpy as np
 import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.fitting import fit_world
-from bot.agents.objects.following import FAR
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import Memory
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import POSITION, SIZE, TRACK, present
 from tests.agents.objects.playing import learn, random_play
-from tests.agents.tiny_games import Field, Ledges, Meadow, Rooms
+from tests.agents.tiny_games import Ledges, Meadow, Rooms
 
 
 def holding(env):
@@ -41,8 +40,9 @@ def test_platforms_that_never_move_are_found_to_be_solid(ledges):
     assert {tuple(wall) for wall in Ledges.walls[1:]} <= {tuple(box) for box in boxes}
 
 
-def test_the_height_of_a_jump_is_measured_and_saved(ledges):
-    assert 30 < WorldModel.from_arrays(ledges[1].arrays()).terrain.leap[1] <= 42
+def test_a_player_that_falls_has_weight_and_one_that_walks_every_way_has_none(ledges):
+    assert WorldModel.from_arrays(ledges[1].arrays()).terrain.has_weight
+    assert not refitted(Rooms())[1].terrain.has_weight
 
 
 def test_a_saved_memory_keeps_its_fixtures(ledges):
@@ -52,20 +52,10 @@ def test_a_saved_memory_keeps_its_fixtures(ledges):
     assert (history.objects[..., TRACK] < 0).any() and np.array_equal(memories[1].history().objects, history.objects)
 
 
-def test_a_player_with_no_weight_needs_no_jump():
-    assert (refitted(Rooms())[1].terrain.leap == FAR).all()
-
-
 def test_scenery_that_stops_nothing_is_left_out():
     assert refitted(Meadow(), 600)[1].terrain is None
 
 
-def test_a_player_that_the_view_follows_is_found_and_moves_over_the_ground():
-    _, fit = random_play(Field(), 450, holding)
-    assert fit.model.terrain.followed.all() and (fit.player.position == 80).mean() > 0.9
-    assert fit.model.motion.speed == pytest.approx([4, 4], abs=0.5)
-
-
-@pytest.mark.parametrize("game", [Rooms, *(pytest.param(game, marks=pytest.mark.slow) for game in (Ledges, Field))])
+@pytest.mark.parametrize("game", [Rooms, pytest.param(Ledges, marks=pytest.mark.slow)])
 def test_it_learns_to_fetch_prizes(game):
     assert sum(learn(game(), 1800, epochs=1).rewards[-900:]) >= 10  # random play gets about 3
