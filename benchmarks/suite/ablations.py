@@ -201,7 +201,7 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.fitting.with_fatal_edges", lambda *_: None),
     ),
     "hazards": Ablation(
-        "Deadly places", ("Vortexion", "Berzerk"), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)
+        "Deadly places", ("Vortexion", "Berzerk", "Pit"), patch(f"{_OBJECTS}.fitting.fit_hazards", lambda *_: None)
     ),
     "slow-games": Ablation("A slow beat", ("SlowSnake",), patch(f"{_OBJECTS}.learning.longest_wait", lambda _: 0)),
     "respawns": Ablation(
@@ -258,7 +258,9 @@ ABLATIONS = {
         "Pressing a turn for several steps", ("MsPacman",), patch(f"{_OBJECTS}.routes._TIMING", np.array([0.5]))
     ),
     "far-pellets": Ablation(
-        "Heading for the nearest pellet, however far", ("MsPacman",), patch(f"{_OBJECTS}.routes._NEAREST", 0)
+        "Heading for the nearest pellet, however far",
+        ("MsPacman", "Labyrinth"),
+        patch(f"{_OBJECTS}.routes._NEAREST", 0),
     ),
     "shakes": Ablation(
         "Undoing a shake of the picture", ("Vortexion",), patch("bot.tracking.background._LONGEST_SHAKE", 0)

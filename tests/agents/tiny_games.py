@@ -489,6 +489,19 @@ class Meadow(GameEnv):
         return picture
 
 
+class Pit(Meadow):
+    """One with an unseen pit in the middle, which costs 1."""
+
+    def step(self, action):
+        self.place = self.place + np.take((0, -3, 3), action)
+        picture, reward, *_ = super().step(action)
+        if fell := (np.abs(self.place - 120) < 18).all():
+            self.place = np.array([40, 40])
+        if (np.abs(self.flower - 120) < 36).all():
+            self.flower = self.flower + 70
+        return picture, reward - fell, False, False, {}
+
+
 class Snake(GameEnv):
     """A snake all of one colour, with no gaps. Food pays 1 and makes it longer. A wall or its body ends the game."""
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from bot.agents.objects.hazards import fit_hazards
 from tests.agents.objects.playing import learn
-from tests.agents.tiny_games import Meadow
+from tests.agents.tiny_games import Pit
 
 SIZE = np.array([240, 240], np.float32)
 
@@ -34,15 +34,5 @@ def test_losses_that_come_anywhere_make_no_hazard_even_where_the_player_lingers(
 
 
 def test_it_learns_to_walk_round_a_pit():
-    class Pit(Meadow):
-        def step(self, action):
-            self.place = self.place + np.take((0, -3, 3), action)
-            picture, reward, *_ = super().step(action)
-            if fell := (np.abs(self.place - 120) < 18).all():
-                self.place = np.array([40, 40])
-            if (np.abs(self.flower - 120) < 36).all():
-                self.flower = self.flower + 70
-            return picture, reward - fell, False, False, {}
-
     rewards = np.array(learn(Pit(), 4000, epochs=1).rewards[-1500:])
     assert (rewards > 0).sum() >= max(25, 4 * (rewards < 0).sum())
