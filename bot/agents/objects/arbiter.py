@@ -67,9 +67,8 @@ class Arbiter:
         if planned_steps:
             self.trial_left, self.last_planned = max(0, self.trial_left - planned_steps), experience
         elif self.last_planned:
-            wait = self.last_planned if self.network.beats(self.look_ahead) else _TURN
-            # Short games may earn faster, since the first points come easily. But longer ones score more.
-            wait = _SHORT_TURN if self.look_ahead.beats(self.network, errors=0) else wait
+            wait = _SHORT_TURN if self.look_ahead.beats(self.network, errors=0) else _TURN
+            wait = self.last_planned if self.network.beats(self.look_ahead) else wait
             if experience > self.last_planned + wait:
                 self.trial_left = max(self.trial_left, _TURN)
 

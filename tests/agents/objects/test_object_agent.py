@@ -190,18 +190,6 @@ def test_a_look_ahead_whose_lead_may_be_chance_gives_the_network_only_a_short_tu
     assert arbiter.prefers_look_ahead
 
 
-def earnings(steps, gains, losses):
-    return np.concatenate([np.full(steps - losses, gains / steps), -np.ones(losses)]).astype(np.float32)
-
-
-def test_a_network_that_earns_faster_in_far_shorter_games_gets_only_a_short_turn():
-    arbiter = Arbiter(trial_left=0, last_planned=5000)
-    arbiter.judge(earnings(2000, 36, 1), earnings(670, 25, 3))
-    assert arbiter.network.beats(arbiter.look_ahead) and not arbiter.prefers_look_ahead
-    arbiter.count(0, 5600)
-    assert arbiter.prefers_look_ahead
-
-
 def test_the_ends_of_games_of_a_fixed_length_do_not_hide_a_look_aheads_lead():
     def record(steps, gap):
         time = np.arange(1, steps + 1)
@@ -214,8 +202,11 @@ def test_the_ends_of_games_of_a_fixed_length_do_not_hide_a_look_aheads_lead():
 
 @pytest.mark.parametrize(("gains", "losses", "keeps_its_place"), [(40, 1, True), (40, 12, False), (3, 0, False)])
 def test_a_look_ahead_that_earns_far_more_with_each_life_keeps_its_place(gains, losses, keeps_its_place):
+    def record(steps, gains, losses):
+        return np.concatenate([np.full(steps - losses, gains / steps), -np.ones(losses)]).astype(np.float32)
+
     arbiter = Arbiter(trial_left=0)
-    arbiter.judge(earnings(4000, gains, losses), earnings(750, 9, 3))
+    arbiter.judge(record(4000, gains, losses), record(750, 9, 3))
     assert arbiter.prefers_look_ahead == keeps_its_place
 
 
