@@ -71,7 +71,8 @@ class Trails:
         is_tip = compact & (patches > 3) & (earlier > 1.5 * patches)
         is_tip &= (12 * variances + 1 < (_TIP * blobs[:, SIZE]) ** 2).all(1)
         grows, slides = is_tip & (mean(was_empty) > 0.5), ~compact & (8 * patches > np.bincount(labels))
-        votes = np.where(rest == 0, 1.0 * grows - slides, -0.3 * (is_tip & (rest < _RECENT)))
+        flies = patches == np.bincount(labels)  # as a ball does, whose colour a growing row of bricks may have
+        votes = np.where(rest == 0, 1.0 * grows - slides - 0.3 * flies, -0.3 * (is_tip & (rest < _RECENT)))
         colours = Pixels._make(each[newest] for each in pixels).palettes() > 0
         self._votes = (_MEMORY * self._votes + votes @ colours).clip(-_FEWEST_VOTES, _MOST_VOTES)
 

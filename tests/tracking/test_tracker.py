@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bot.tracking.table import MAX_OBJECTS, POSITION, TRACK, VELOCITY, picture_scroll, present
+from bot.tracking.table import APPEARANCE, MAX_OBJECTS, POSITION, TRACK, VELOCITY, picture_scroll, present
 from bot.tracking.tracker import Tracker
 from tests.tracking.real_clips import load_clip
 
@@ -135,6 +135,15 @@ def test_a_snake_is_cut_into_its_head_and_still_pieces():
     rows = follow([BLACK, *(with_squares(BLACK, *((x, y, GREEN) for x, y in path[:t][-9:])) for t in range(1, 29))])[-1]
     assert (rows[0, POSITION] == np.add(path[-1], 4)).all() and rows[0, VELOCITY].any()
     assert len(rows) > 5 and not rows[1:, VELOCITY].any()
+
+
+def test_a_ball_is_no_snake_though_something_of_its_colour_grows_now_and_then():
+    path = [(8 * (t // 4 * 2 + min(t % 4, 2)), 8 * (t // 4 * 2 + max(t % 4 - 2, 0))) for t in range(22)]
+    growths = [path[: t + 1] for t in range(22)] + [[]] * 100
+    pictures = [
+        with_squares(BLACK, (9 * t % 144, 110, RED), *((x, y, RED) for x, y in each)) for t, each in enumerate(growths)
+    ]
+    assert follow([BLACK, *pictures])[-1][0, APPEARANCE][3] >= 0
 
 
 def test_a_flat_sprite_that_creeps_along_is_no_snake():
