@@ -93,11 +93,6 @@ ABLATIONS = {
     "streams": Ablation(
         "Shots that cannot be followed one by one", ("geki2",), patch(f"{_OBJECTS}.shots.find_stream", lambda *_: None)
     ),
-    "restless": Ablation(
-        "Leaving out restless strips of scenery",
-        ("dodgindiamond2",),
-        patch("bot.tracking.restless.RestlessZones.hide", lambda *_: None),
-    ),
     "mazes": Ablation("Routes through a maze", ("MsPacman",), patch(f"{_OBJECTS}.fitting.fit_maze", lambda *_: None)),
     "steering": Ablation(
         "Turn and thrust", ("vectoroids",), patch(f"{_OBJECTS}.fitting.find_steered_player", lambda *_: None)
@@ -133,11 +128,6 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.shots.Shots.among", lambda _, rows, player: np.zeros(len(rows), bool)),
     ),
     "kills": Ablation("Counting the hits that destroy a thing", ("wing",), patch(f"{_OBJECTS}.shots._hits", _no_kills)),
-    "dimness": Ablation(
-        "Leaving out dim scenery that moves",
-        ("excellent-bifurcation",),
-        patch("bot.tracking.background._MOST_DIMNESS", 0),
-    ),
     "edges": Ablation(
         "Pressing on past an edge that has not stopped the player",
         ("Cross", "Meadow"),

@@ -8,15 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
-from bot.tracking.restless import RestlessZones
 from bot.tracking.scenery import MovingScenery
-from bot.tracking.table import MAX_OBJECTS
 
 FAINT = 14  # a pixel that differs from the background by more than this belongs to something
-MOST_BLOBS = MAX_OBJECTS - 8  # which leaves room for those that are split
 _CLEAR = 32  # a blob needs one pixel of this contrast
 _SMALLEST = 2  # pixels
-_MOST_DIMNESS = 40
 _MEMORY = 0.997  # per step, of how long each colour has been seen
 _HASTE = 1 / 30, 100  # the least and the most that a step of a rival colour can count for
 _NEW_SCENE_SHARE, _NEW_PART_SHARE, _NEW_SCENE_STEPS = 0.3, 0.05, 6
@@ -50,9 +46,7 @@ class Foreground(NamedTuple):
             (box[:2] + box[2:] / 2 + 1).round().astype(int),
         )
         y, x = np.divmod(self.places, shape[1])
-        return self.only((x < low[0]) | (x >= high[0]) | (y < low[1]) | (y >= high[1]), shape)
-
-    def only(self, kept: NDArray[np.bool_], shape: tuple[int, ...]) -> "Foreground":
+        kept = (x < low[0]) | (x >= high[0]) | (y < low[1]) | (y >= high[1])
         return Foreground(self.places[kept], self.contrast[kept], _components(self.places[kept], shape))
 
 
@@ -171,8 +165,7 @@ class Background:
         self._unshaken: _Scene | None = None  # the scene as it was before it began to move
         self._strange_steps = self._still_steps = 0
         self._since_scroll = _SCROLLING
-        self._dimness = 0.0  # contrast that is put down to moving scenery
-        self._scenery, self._restless = MovingScenery(picture), RestlessZones(picture)
+        self._scenery = MovingScenery(picture)
 
     @property
     def picture(self) -> Picture:
@@ -182,19 +175,12 @@ class Background:
         """What differs from the background: nothing at all, while much of the picture does."""
         contrast = self._match(picture)
         foreground = self._learn(picture, contrast)
-        self._restless.learn(picture)
         if not self._scenery.moves(picture):
-            hidden = self._restless.hide(picture, foreground.places)
-            return foreground if hidden is None else foreground.only(~hidden, picture.shape)
+            return foreground
         self._scenery.learn(picture, contrast > FAINT)
-        dimness = round(self._dimness)
-        places = np.flatnonzero(contrast > FAINT + dimness)
+        places = np.flatnonzero(contrast > FAINT)
         places = places[~self._scenery.includes(picture, places)]
-        foreground = Foreground(places, contrast.take(places) - np.uint8(dimness), _components(places, picture.shape))
-        # Scenery is drawn dimmer than what matters. So while there is too much to follow, the faintest is left out.
-        crowded = np.count_nonzero(foreground.masses()) > MOST_BLOBS
-        self._dimness = min(max(self._dimness + (0.3 if crowded else -0.03), 0), _MOST_DIMNESS)
-        return foreground
+        return Foreground(places, contrast.take(places), _components(places, picture.shape))
 
     def _match(self, picture: Picture) -> NDArray[np.uint8]:
         """Takes up the scene that fits the picture best, and returns the contrast with it."""

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
-from bot.tracking.background import MOST_BLOBS, Foreground
-from bot.tracking.table import APPEARANCE, COLUMNS, POSITION, SIZE, Objects
+from bot.tracking.background import Foreground
+from bot.tracking.table import APPEARANCE, COLUMNS, MAX_OBJECTS, POSITION, SIZE, Objects
 
+_MOST_BLOBS = MAX_OBJECTS - 8  # which leaves room for those that are split
 _COLOUR_UNIT = 56.0
 PALETTE = 64
 
@@ -37,7 +38,7 @@ def find_blobs(picture: Picture, foreground: Foreground) -> Pixels:
     places, labels, masses = foreground.places, foreground.components, foreground.masses()
     count, colours = len(masses), picture.reshape(-1, 3).take(places, 0)
     kept = np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)]
-    if len(kept) > MOST_BLOBS:
+    if len(kept) > _MOST_BLOBS:
         sums = np.column_stack([np.bincount(labels, channel, count) for channel in colours.T])
         kept = kept[_some_of_each_hue(sums[kept])]
     numbers = np.full(count, -1)
@@ -53,7 +54,7 @@ def _some_of_each_hue(colours: NDArray) -> NDArray[np.int64]:
     order = np.argsort(hues, kind="stable")
     turns = np.empty(len(hues), np.int64)
     turns[order] = np.arange(len(hues)) - np.searchsorted(hues[order], hues[order])
-    return np.sort(np.argsort(turns, kind="stable")[:MOST_BLOBS])
+    return np.sort(np.argsort(turns, kind="stable")[:_MOST_BLOBS])
 
 
 def describe(pixels: Pixels, longest: float = np.inf) -> Objects:

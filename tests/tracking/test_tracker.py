@@ -92,30 +92,7 @@ def test_a_thing_is_seen_on_scenery_whose_layers_slide_past_each_other():
     assert np.median([len(rows) for rows in seen]) <= 2 and np.quantile(errors, 0.7) < 2
 
 
-def test_dim_scenery_that_never_matches_the_background_leaves_room_for_a_bright_thing():
-    rng = np.random.default_rng(0)
-    far = np.repeat(20 * rng.integers(2, size=(15, 80, 1), dtype=np.uint8), 3, 2).repeat(8, 0).repeat(8, 1)
-    near = (
-        np.pad(np.full((12, 80, 4, 4), 55, np.uint8), ((0, 0), (0, 0), (3, 3), (3, 3))).swapaxes(1, 2).reshape(120, -1)
-    )
-    lands = [far[:, t : t + 160].copy() for t in range(300)]
-    for time, land in enumerate(lands):
-        land[..., 1] = np.maximum(land[..., 1], np.roll(near, (time, -3 * time), (0, 1))[:, :160])
-    seen = follow(with_squares(land, (70, 4 * t % 108, RED)) for t, land in enumerate(lands))[-20:]
-    assert np.median([len(rows) for rows in seen]) < 20
-    assert np.abs(seen[-1][:, POSITION] - (74, 12)).max(1).min() < 2
-
-
-def test_a_scrolling_border_holds_no_objects_but_a_thing_on_it_shows():
-    wall = np.random.default_rng(0).choice(np.array([0, 60, 140], np.uint8), (400, 3, 1)).repeat(2, 0).repeat(6, 1)
-    pictures = [BLACK.copy() for _ in range(80)]
-    for time, picture in enumerate(pictures):
-        picture[:, :18] = wall[7 * time : 7 * time + 120]
-    seen = follow(with_squares(each, (8, 10 + time, RED)) for time, each in enumerate(pictures))
-    assert len(seen[-1]) == 1 and np.abs(seen[-1][0, POSITION] - (12, 93)).max() < 2
-
-
-def test_a_real_swarm_is_not_taken_for_restless_scenery():
+def test_a_real_swarm_is_not_taken_for_moving_scenery():
     rows = follow(load_clip("xgalaga")[0])[-1]
     assert (rows[:, POSITION][:, 1] < 80).sum() > 15
 
