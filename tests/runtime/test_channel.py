@@ -43,7 +43,8 @@ def sender():
 
 def test_segments_and_weights_arrive_whole_and_the_end_is_seen(sender):
     near, drain = sender
-    sent, weights = segment(), Weights({"turned": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(2.0)}, 3)
+    sent = segment()
+    weights = Weights({"turned": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(2.0), "flag": np.True_}, 3)
     near.send(NewSegment.pack(sent))
     near.send(NewWeights.pack(weights))
     first, second = drain()

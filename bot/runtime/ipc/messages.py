@@ -6,6 +6,7 @@ A message's fields travel as JSON, except `blob`, which travels as it is.
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 import safetensors.numpy
 
 from bot.core.errors import Cause
@@ -61,7 +62,7 @@ class NewWeights(Message):
 
     @classmethod
     def pack(cls, weights: Weights) -> Self:
-        arrays = {name: array.copy(order="C") for name, array in weights.arrays.items()}
+        arrays = {name: np.asarray(array, order="C") for name, array in weights.arrays.items()}
         return cls(weights.version, blob=safetensors.numpy.save(arrays))
 
     def unpack(self) -> Weights:

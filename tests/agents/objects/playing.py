@@ -9,6 +9,7 @@ from bot.agents.objects.memory import Memory
 from bot.agents.settings.resolve import resolve_settings
 from bot.core.segment import Segment
 from bot.runtime.actor import Actor
+from bot.runtime.ipc.messages import NewWeights
 from bot.tracking.tracker import Tracker
 
 
@@ -21,7 +22,7 @@ class Link:
         self.algorithm.add(segment)
         while self.algorithm.update_due():
             self.algorithm.update()
-        self.fresh = self.algorithm.weights()
+        self.fresh = NewWeights.pack(self.algorithm.weights()).unpack()  # as in live play
         # A checkpoint refuses any number that is not finite.
         assert not [name for name, array in self.fresh.arrays.items() if not np.isfinite(array).all()]
 
