@@ -51,7 +51,7 @@ def _straight_routes(player, goals, *_):
 ABLATIONS = {
     "splitting": Ablation(
         "Keeping apart things that touch",
-        ("Hunt", "Asterix", "Seaquest"),
+        ("Breakout", "Impact", "Gold", "Pong", "Cross", "Fruits", "Hunt", "Asterix", "Seaquest", "Boxing"),
         patch("bot.tracking.tracker.Tracker._split", _no_split),
     ),
     "corrections": Ablation(
@@ -138,12 +138,6 @@ ABLATIONS = {
         ("Asterix", "Seaquest"),
         patch(f"{_OBJECTS}.plans.Plans.propose", lambda plans, _: plans._simple),
     ),
-    "turns": Ablation(
-        "Taking up a thing's new course at once, over 20,000 steps",
-        ("Pong",),
-        patch("bot.tracking.tracker._has_turned", lambda *_: False),
-        20_000,
-    ),
     "sight": Ablation(
         "Keeping the player in sight, over 20,000 steps",
         ("Pong",),
@@ -157,11 +151,6 @@ ABLATIONS = {
         "Spreading a clock's points evenly",
         ("kollision", "Runner"),
         patch(f"{_OBJECTS}.outcomes._is_clock", lambda *_: False),
-    ),
-    "echoes": Ablation(
-        "Counting the last life and the game's end as one loss",
-        ("hannah",),
-        patch(f"{_OBJECTS}.outcomes._without_echoes", lambda shown, _: shown),
     ),
     "pursuit": Ablation("Going after far things", ("mousetrap",), patch(f"{_OBJECTS}.homing._SLOW", 0)),
     "roaming": Ablation("Visiting marks in the scenery", ("mousetrap",), patch(f"{_OBJECTS}.homing._ROAMING", 0)),
@@ -239,24 +228,15 @@ ABLATIONS = {
     "shading": Ablation(
         "Following a maze's floor through its shading", ("kapman",), patch(f"{_OBJECTS}.floorplan._SMOOTH", (0, 0, 0))
     ),
-    "margin": Ablation(
-        "Keeping as far from a maze's walls as it has so far",
-        ("MsPacman",),
-        patch("cv2.distanceTransform", lambda floor, *_: np.ones(floor.shape)),
-    ),
-    "held-turns": Ablation(
-        "Pressing a turn for several steps", ("MsPacman",), patch(f"{_OBJECTS}.routes._TIMING", np.array([0.5]))
-    ),
-    "far-pellets": Ablation(
-        "Heading for the nearest pellet, however far",
-        ("MsPacman", "Labyrinth"),
-        patch(f"{_OBJECTS}.routes._NEAREST", 0),
-    ),
     "shakes": Ablation(
-        "Undoing a shake of the picture", ("Vortexion",), patch("bot.tracking.background._LONGEST_SHAKE", 0)
+        "Undoing a shake of the picture",
+        ("Vortexion", "MegaWing", "Caverns"),
+        patch("bot.tracking.background._LONGEST_SHAKE", 0),
     ),
     "new-parts": Ablation(
-        "Taking up a level that changes in part", ("Berzerk",), patch("bot.tracking.background._NEW_PART_SHARE", 1)
+        "Taking up a level that changes in part",
+        ("MegaWing", "Berzerk", "Caverns"),
+        patch("bot.tracking.background._NEW_PART_SHARE", 1),
     ),
     "last-falls": Ablation(
         "Leaving a dead player's fall out of its motion", ("Flappy",), patch(f"{_OBJECTS}.motion._LONG_FALL", 1000)

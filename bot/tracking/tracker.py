@@ -38,12 +38,6 @@ _REDRAWN = 0.5  # the cost of any change of appearance at all, since most sprite
 Detector = Callable[[Picture], NDArray[np.float32] | None]  # gives the middle and size of one thing, if it shows
 
 
-def _has_turned(velocity: NDArray, last_move: NDArray, move: NDArray) -> NDArray[np.bool_]:
-    """On each axis, whether two moves in a row agree with each other far better than with the average."""
-    change = np.abs(move - velocity)
-    return np.asarray((change > 0.5 + 0.2 * np.abs(move)) & (np.abs(move - last_move) < change / 2))
-
-
 class Tracker:
     """Follows blobs from picture to picture by nearest-neighbour matching on place and appearance.
 
@@ -70,7 +64,6 @@ class Tracker:
         self._unseen = np.zeros(0, np.int64)
         self._alone = np.zeros(0, np.int64)
         self._bounced = np.zeros((0, 2), bool)  # on each axis, in the last step
-        self._moves = np.zeros((0, 2), np.float32)  # in the last step
         self._sprite: Objects = np.zeros((0, COLUMNS), np.float32)
 
     def track(self, picture: Picture) -> Objects:
@@ -158,8 +151,7 @@ class Tracker:
         moved = (new[:, POSITION] - old[:, POSITION]) / (1 + self._unseen[tracks, None]) * ~leapt[known, None]
         # Frames and ticks are not in step, so speeds are averaged, except through a bounce.
         bounced = (moved * old[:, VELOCITY] < -1.5) | leapt[known, None]
-        turned = _has_turned(old[:, VELOCITY], self._moves[tracks], moved)
-        share = np.where(bounced | self._bounced[tracks] | turned, 1, np.maximum(0.4, 1 / (1 + old[:, AGE, None])))
+        share = np.where(bounced | self._bounced[tracks], 1, np.maximum(0.4, 1 / (1 + old[:, AGE, None])))
         new[:, VELOCITY] = old[:, VELOCITY] + share * (moved - old[:, VELOCITY])
         new[is_piece(new), VELOCITY] = 0  # its middle shifts as it fills or empties
         new[:, APPEARANCE] = old[:, APPEARANCE] + 0.35 * (new[:, APPEARANCE] - old[:, APPEARANCE])
@@ -183,7 +175,5 @@ class Tracker:
         self._sizes = np.concatenate([sizes, self._sizes[lost]])
         self._bounced = np.zeros((len(self._tracks), 2), bool)
         self._bounced[np.flatnonzero(known)] = bounced
-        self._moves = np.zeros((len(self._tracks), 2), np.float32)
-        self._moves[np.flatnonzero(known)] = moved
         self._alone = np.concatenate([alone, self._alone[lost]])
         self._unseen = np.concatenate([np.zeros(len(blobs), np.int64), self._unseen[lost] + 1])

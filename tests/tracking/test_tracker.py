@@ -47,11 +47,6 @@ def test_two_things_keep_their_tracks_and_speeds_as_they_pass_through_each_other
     assert len(seen[21]) == 2
 
 
-def test_a_new_course_is_known_after_two_steps_though_it_is_no_bounce():
-    path = [(10 + 4 * t, 20 + 6 * max(t - 10, 0)) for t in range(13)]
-    assert follow([BLACK, *(with_squares(BLACK, (x, y, RED)) for x, y in path)])[-1][0, VELOCITY].tolist() == [4, 6]
-
-
 def test_scrolling_scenery_is_not_taken_for_objects():
     land = np.random.default_rng(0).integers(120, size=(20, 60, 3), dtype=np.uint8).repeat(6, 0).repeat(6, 1)
     seen = follow(with_squares(land[:, 4 * t : 4 * t + 160], (70, 10 + 2 * t, RED)) for t in range(40))

@@ -61,11 +61,7 @@ class FloorPlan:
         is_wall = (stats[:, 2:4] > 1.2 * self._size).any(1)
         is_wall[0] = False
         core = np.ones((self._size[::-1] * 0.6).astype(int) | 1, np.uint8)
-        walls = is_wall[labels].view(np.uint8)
-        # A player may be drawn smaller than the room that it needs, so it keeps as far from walls as it has so far.
-        room = cv2.distanceTransform(1 - walls, cv2.DIST_C, 3)
-        needed = np.quantile(room[y, x], 0.1) - 1 if len(self._trail) > _TRAIL / 4 else 0
-        passable = (1 - cv2.dilate(walls, core)) & (room >= needed)
+        passable = 1 - cv2.dilate(is_wall[labels].view(np.uint8), core)
         wanted = self._size.mean() / CELLS
         self._cell = cell = self._cell if abs(wanted - self._cell) < 0.8 else max(1, round(wanted))
         rows, columns = len(scenery) // cell, scenery.shape[1] // cell

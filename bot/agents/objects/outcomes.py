@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.causes import AT_ONCE, LONGEST_DEATH, find_causes
+from bot.agents.objects.causes import AT_ONCE, find_causes
 from bot.agents.objects.memory import History
 
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 _FAR_LESS = 0.1
 _OFTEN, _ALWAYS = 0.2, 0.85  # of the steps
-_FEWEST_ENDS, _FEWEST_BEATS, _REGULAR = 3, 12, 0.8  # to judge gaps by, and the share of them that must be alike
+_FEWEST_BEATS, _REGULAR = 12, 0.8  # to judge gaps by, and the share of them that must be alike
 
 
 class Outcomes(NamedTuple):
@@ -43,7 +43,7 @@ def judge(
     costs = np.maximum(-rewards, 0)
     rare = costs > 3 * costs.mean()  # a cost that comes at most steps is no loss
     won = rewards > np.quantile(rewards, 1 - _OFTEN).clip(0)  # a score that rises with time pays at a death too
-    shown = _without_echoes(np.flatnonzero(history.lives_lost | rare | (history.terminated & ~won)), history)
+    shown = np.flatnonzero(history.lives_lost | rare | (history.terminated & ~won))
     rest = np.where(rare, 0, rewards)
     unit = np.median(rest[rest > 0]) if (rest > 0).any() else max(costs.max(), 1e-9)
     gains = np.sign(rest) * np.sqrt(np.abs(rest) / unit).clip(0, 2) * np.minimum(np.abs(rest) / unit, 1) ** 0.5
@@ -65,16 +65,6 @@ def judge(
     return Outcomes((gains / max(price, _HORIZON * earned / len(seen))).astype(np.float32), losses, dying)
 
 
-def _without_echoes(shown: NDArray[np.int64], history: History) -> NDArray[np.int64]:
-    """The steps that show a loss, without the ends of games if those come a fixed time after the last life goes."""
-    gaps = np.diff(shown, prepend=0)
-    ends = history.terminated[shown] & (np.diff(history.stretch[shown], prepend=-1) == 0)
-    if ends.sum() < _FEWEST_ENDS or (usual := np.median(gaps[ends])) > LONGEST_DEATH:
-        return shown
-    echoes = ends & _is_about(gaps, usual)
-    return shown[~echoes] if echoes.sum() > _REGULAR * ends.sum() else shown
-
-
 def _is_clock(gains: NDArray, history: History, touches: NDArray) -> bool:
     """Whether the gains come at a steady beat with no touch to bring them, as when the score counts seconds.
 
@@ -88,8 +78,5 @@ def _is_clock(gains: NDArray, history: History, touches: NDArray) -> bool:
         ticks = gaps[gaps <= 2 * AT_ONCE].sum()
         return bool(ticks > _ALWAYS * len(gains) and np.ptp(gains[paid]) == 0 and gains.min() >= 0)
     touched = np.max([np.roll(touches > 0, lag, axis=0)[paid] for lag in range(-1, AT_ONCE + 1)], 0)
-    return bool(gaps @ _is_about(gaps, usual) > _REGULAR * gaps.sum() and touched.mean(0).max() < 0.5)
-
-
-def _is_about(gaps: NDArray, usual: np.floating) -> NDArray[np.bool_]:
-    return np.asarray(np.abs(gaps - usual) <= 1 + 0.1 * usual)
+    on_beat = np.abs(gaps - usual) <= 1 + 0.1 * usual
+    return bool(gaps @ on_beat > _REGULAR * gaps.sum() and touched.mean(0).max() < 0.5)

@@ -15,11 +15,9 @@ _HORIZON = 70  # cells
 _DISCOUNT = 0.88  # for each cell
 _NEW_CELL = 0.01  # what it is worth to go where it has not been of late, in pellets
 _PRIZE, _ESCAPE = 30, 12  # the worth of the best thing to touch, and of a way out, in pellets
-_NEAREST = 0.5  # in pellets: what it is worth to head for the nearest one, however far
 _SAFE = 0.1  # of the greatest value: a moving thing that is worth less is taken for a danger
 _MEMORY = 0.999  # of a visit, for each step
 _PATIENCE = 3  # steps without moving, after which it is stuck
-_TIMING = np.linspace(-0.5, 1.5, 5)  # steps by which a key may act later than foreseen
 _REACH = round(CELLS)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -36,8 +34,10 @@ class RouteFinder:
         """One of `WAYS`, for the place where the player will be when the key takes effect. None if it is stuck."""
         plan = self._plan
         plan.update(scenery, player)
-        stretch = plan.nearest_free(_stretch(player, delay))
-        x, y = stretch[len(stretch) // 2]
+        along = player.velocity * (np.abs(player.velocity) >= np.abs(player.velocity[::-1]))
+        # A player that jumps from tile to tile is never halfway to the next.
+        half_step = (along / 2).clip(-0.4 * player.size, 0.4 * player.size)
+        x, y = start = plan.nearest_free((player.position + along * delay + half_step)[None])[0]
         if self._visits.shape != plan.free.shape:
             self._visits, self._tried = np.zeros((2, *plan.free.shape), np.float32)
         self._visits *= _MEMORY
@@ -52,7 +52,7 @@ class RouteFinder:
         # Pellets that have come back are objects, until they pass into the background.
         pellets = (others[:, SIZE] < player.size).all(1) & (worth > -_SAFE)
         np.add.at(prizes, (rows, columns), np.where(pellets, 1, _PRIZE * worth.clip(0)) * ~hunts)
-        values = _search(plan.free, stretch, prizes, danger)
+        values = _search(plan.free, start, prizes, danger)
         self._stuck = self._stuck + 1 if np.abs(player.velocity).max() < 0.5 else 0
         if self._stuck > _PATIENCE + delay or np.isinf(values).all():
             return None
@@ -60,46 +60,27 @@ class RouteFinder:
         return int((values + onward * min(0.1, 0.1 * values.max())).argmax())
 
 
-def _stretch(player: PlayerState, delay: int) -> Floats:
-    """Places at which a key that is pressed now may take effect. A turn is pressed all along them, or it is missed."""
-    along = player.velocity * (np.abs(player.velocity) >= np.abs(player.velocity[::-1]))
-    # A player that jumps from tile to tile is never halfway to the next.
-    slack = (_TIMING[:, None] * along).clip(-0.4 * player.size, 0.4 * player.size)
-    return np.asarray(player.position + along * delay + slack, np.float32)
-
-
 def _spread(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The cells and their neighbours, in one grid or in a stack of them."""
     return np.asarray(cv2.dilate(cells.reshape(-1, cells.shape[-1]), _CROSS), np.uint8).reshape(cells.shape) & within
 
 
-def _leads_to_nearest(starts: NDArray[np.uint8], free: NDArray[np.uint8], goals: NDArray[np.bool_]) -> NDArray:
-    """Which ways have the shortest route to a goal. Danger is left out, since it would hide the last far pellets."""
-    reached = goals & free
-    for _ in range(2 * _HORIZON):
-        if (starts & reached).any() or np.array_equal(wider := _spread(reached, free), reached):
-            break
-        reached = wider
-    return np.asarray((starts & reached).max((1, 2)), float)
-
-
-def _search(free: NDArray[np.uint8], stretch: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
-    """The value of each way from some cells, or minus infinity if shut. Danger spreads as fast as the player goes."""
+def _search(free: NDArray[np.uint8], start: NDArray[np.int64], prizes: NDArray, danger: NDArray[np.uint8]) -> NDArray:
+    """The value of each way from a cell, or minus infinity if shut. Danger spreads as fast as the player goes."""
     escape_worth = _ESCAPE * danger.any()
     for _ in range(_REACH):
         danger = _spread(danger, free)
     # The four searches run side by side in one tall picture. None may go back through the player.
     fronts = np.zeros((len(WAYS), *free.shape), np.uint8)
-    (left, top), (right, bottom) = stretch.min(0), stretch.max(0)
-    ahead = stretch[:, None, None] + WAYS[:, None] * np.arange(1, _REACH + 1)[:, None]
+    ahead = start + WAYS[:, None] * np.arange(1, _REACH + 1)[:, None]
     x, y = np.moveaxis(ahead.clip(0, np.array(free.shape[::-1]) - 1), -1, 0)  # the border is never free
-    cells, ways = np.nonzero(free[y, x].all(2))
-    fronts[ways, y[cells, ways, -1], x[cells, ways, -1]] = 1
+    fronts[np.arange(len(WAYS)), y[:, -1], x[:, -1]] = free[y, x].all(1)
     unseen = np.repeat(free[None], len(WAYS), 0)
-    unseen[:, max(top - _REACH + 1, 0) : bottom + _REACH, max(left - _REACH + 1, 0) : right + _REACH] = 0
+    (left, top), (right, bottom) = (start - _REACH + 1).clip(0), start + _REACH
+    unseen[:, top:bottom, left:right] = 0
     fronts &= unseen
     is_open = fronts.any((1, 2))
-    totals, lengths = _NEAREST * _leads_to_nearest(fronts, unseen.max(0), prizes > 0.5), np.zeros(len(WAYS))
+    totals, lengths = np.zeros((2, len(WAYS)))
     for step in range(_HORIZON):
         fronts &= 1 - danger
         unseen &= 1 - fronts

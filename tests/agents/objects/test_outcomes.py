@@ -1,7 +1,6 @@
 """How rewards become gains and losses."""
 
 import numpy as np
-import pytest
 
 from bot.agents.objects.memory import History
 from bot.agents.objects.outcomes import judge
@@ -38,12 +37,6 @@ def test_gains_at_a_steady_beat_are_no_clock_if_a_touch_brings_each():
 def test_gains_at_uneven_times_are_no_clock():
     paid = np.random.default_rng(0).random(len(STEPS)) < 1 / 15
     assert ((outcomes_of(paid).gains > 0) == paid).all()
-
-
-@pytest.mark.parametrize(("waits", "losses"), [((30, 31, 29, 30), 4), ((20, 45, 70, 130), 8)], ids=["fixed", "varied"])
-def test_an_end_is_a_loss_of_its_own_unless_it_follows_the_last_life_at_a_fixed_time(waits, losses):
-    lives = np.array([100, 400, 700, 1000])
-    assert outcomes_of(NEVER, np.isin(STEPS, lives), np.isin(STEPS, lives + waits)).losses.sum() == losses
 
 
 def test_a_loss_is_dated_to_the_very_step_of_its_touch():

@@ -31,11 +31,11 @@ def walked_right(to):
     return finder
 
 
-def test_a_turn_is_pressed_for_several_steps_since_keys_act_a_little_early_or_late():
+def test_it_turns_for_a_pellet_only_once_it_reaches_the_branch():
     finder = walked_right(120)
     ways = [choose(finder, x, 4, prize=(150, 90), delay=1) for x in range(120, 152, 4)]
-    assert ways[0] == RIGHT and ways.count(DOWN) >= 3
+    assert ways[0] == RIGHT and DOWN in ways
 
 
-def test_it_heads_for_the_last_pellet_though_that_is_far_and_behind_it():
-    assert choose(walked_right(300), 300, 4, prize=(30, 50)) == LEFT
+def test_it_turns_back_for_a_pellet_behind_it():
+    assert choose(walked_right(300), 300, 4, prize=(270, 50)) == LEFT
