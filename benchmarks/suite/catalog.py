@@ -31,6 +31,7 @@ TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runn
 FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk", "Frostbite", "Hero", "Qbert"]
 
 MINUTES = 20  # of a real game
+LONG_GAMES = ["freedroid", "kobodeluxe"]  # random play gets as long as the agent, or it would end too few
 ABLATION_STEPS, ABLATION_MINUTES = 5000, 6
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import curve_of, result_of, started
 from benchmarks.suite.ablations import ABLATIONS
-from benchmarks.suite.catalog import ABLATION_MINUTES, MINUTES, PROFILES
+from benchmarks.suite.catalog import ABLATION_MINUTES, LONG_GAMES, MINUTES, PROFILES
 from bot.envs.games import Game
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
@@ -30,7 +30,7 @@ def learn(game, agent, seed):
 
 
 def play_randomly(game):
-    return _play(game, "random", RANDOM_GAMES, RANDOM_MINUTES)
+    return _play(game, "random", RANDOM_GAMES, MINUTES if game in LONG_GAMES else RANDOM_MINUTES)
 
 
 def constant_actions(game):

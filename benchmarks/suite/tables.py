@@ -73,7 +73,7 @@ def results():
     for game in UNSEEN:
         earlier = [real_row(game, "Unseen", "first")] if runs(game, "first") else []
         rows += [*earlier, real_row(game, "Unseen, again" if earlier else "Unseen")]
-    rows += [real_row(game, "Real") for game in SHAPING]
+    rows += [real_row(game, "Real") for game in SHAPING if runs(game, "default")]
     rows += [
         row(game, "Gameworld", lambda run: run["totals"][-1], fmean, f"AXIOM: {bar}", bar)
         for game, bar in AXIOM.items()
