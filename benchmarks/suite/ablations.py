@@ -186,7 +186,7 @@ ABLATIONS = {
     "respawns": Ablation(
         "Seeing lost lives that the game does not report",
         ("Flappy",),
-        patch(f"{_OBJECTS}.fitting.with_respawns", lambda history, *_: history),
+        patch(f"{_OBJECTS}.fitting.with_respawns", lambda history, _: history),
     ),
     "disobedience": Ablation(
         "Dating a loss by when the keys stopped working",

@@ -108,7 +108,7 @@ def _fit_objects(
         maze = fit_maze(history, player, actions, last.maze if last else None)
         # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
         sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
-        told = with_respawns(history, player, actions.has_pointer)
+        told = with_respawns(history, player)
         if motion := fit_motion(told, player, actions, sure):
             return fit(told, _Control(appearance, player, with_open_edges(motion, told, player, actions), solids, maze))
     if not actions.has_pointer:

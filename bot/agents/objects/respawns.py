@@ -16,16 +16,16 @@ _WON = 2  # steps: a gain so near the player's going may have ended the level
 _AT_EDGE = 0.15  # of the picture
 
 
-def with_respawns(history: History, player: PlayerState, has_pointer: bool = False) -> History:
+def with_respawns(history: History, player: PlayerState) -> History:
     """Marks a lost life before each respawn, if the game tells of no loss but its end."""
     if history.lives_lost.any() or (history.rewards[~history.terminated] < 0).any() or not player.velocity.any():
         return history
     lives_lost = history.lives_lost.copy()
-    lives_lost[_respawns(history, player, has_pointer) - 1] = True
+    lives_lost[_respawns(history, player) - 1] = True
     return history._replace(lives_lost=lives_lost)
 
 
-def _respawns(history: History, player: PlayerState, has_pointer: bool) -> NDArray[np.int64]:
+def _respawns(history: History, player: PlayerState) -> NDArray[np.int64]:
     """The steps at which the player came back at the usual place, or after the usual long time."""
     speed = np.quantile(np.abs(player.velocity[player.velocity.any(1)]), 0.9, axis=0)
     near, size = np.median(player.size[player.slot >= 0], axis=0) / 2 + speed, picture_size(history.objects[-1])
@@ -36,7 +36,6 @@ def _respawns(history: History, player: PlayerState, has_pointer: bool) -> NDArr
     outside = [np.column_stack([each, size - each]) < np.tile(near, 2) for each in (departures, arrivals)]
     gone = (gaps > _LONG_GONE) & ~(outside[0] & outside[1]).any(1)  # a high jump may leave the picture
     leapt = (distances > near + 1.5 * speed * gaps[:, None] * ~gone[:, None]).any(1) & ~wraps
-    leapt &= not has_pointer  # the player leaps whenever the pointer does
     respawned = _usual(leapt, arrivals, near) | _usual(gone, np.log(gaps)[:, None], _ALIKE)
     won = np.convolve(history.rewards > 0, np.ones(2 * _WON + 1), "same")[went] > 0
     return np.asarray(came[respawned & ~won])

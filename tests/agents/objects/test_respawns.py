@@ -16,24 +16,20 @@ BREAKS = [100, 190, 330, 450]
 SINCE_BREAK = STEPS - np.maximum.accumulate(STEPS * np.isin(STEPS, BREAKS))
 
 
-def losses(x, y, seen=~NEVER, rewards=NEVER, lives_lost=NEVER, has_pointer=False):
+def losses(x, y, seen=~NEVER, rewards=NEVER, lives_lost=NEVER):
     objects = np.array([make_table(np.zeros((0, COLUMNS)), 400, 400)] * len(STEPS))
     history = History(objects, 0 * STEPS[:, None], 1.0 * rewards, lives_lost, NEVER, NEVER, NEVER, 0 * STEPS)
     places = np.column_stack(np.broadcast_arrays(x, y)).astype(np.float32)
     moves = np.diff(places, axis=0, prepend=places[:1]).clip(-3, 3)
     player = PlayerState(seen - 1, places, 0 * places + 10, moves, moves, 1 + 0 * STEPS)
-    return (np.flatnonzero(with_respawns(history, player, has_pointer).lives_lost) + 1).tolist()
+    return (np.flatnonzero(with_respawns(history, player).lives_lost) + 1).tolist()
 
 
 def test_a_player_that_is_put_back_at_its_start_has_lost_a_life():
     assert losses(100 + SINCE_BREAK, 200) == BREAKS
 
 
-def test_but_not_if_it_follows_a_pointer_which_may_take_it_anywhere():
-    assert losses(100 + SINCE_BREAK, 200, has_pointer=True) == []
-
-
-def test_a_player_that_is_always_gone_for_as_long_has_lost_a_life():
+def test_so_has_one_that_is_always_gone_for_as_long():
     gone = np.any([(end - STEPS > 0) & (end - STEPS <= 30) for end in BREAKS], axis=0)
     assert losses(200 + 50 * np.sin(STEPS / 20), 200, ~gone) == BREAKS
 
