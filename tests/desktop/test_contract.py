@@ -131,8 +131,9 @@ def test_every_key_and_button_arrives_as_itself(window, game):
     expected = []
     for key in ["caps_lock", *KEY_NAMES]:  # twice, to leave it off
         tap(window, key)
-        expected += [("press", key), ("release", key)]
-    wait_until(lambda: len(game.strokes()) >= len(expected))
+        expected.extend([("press", key), ("release", key)])
+        # SDL takes a key that comes again within 2 ms for auto-repeat, and drops its release.
+        wait_until(lambda: len(game.strokes()) >= len(expected))
     assert game.strokes() == expected
 
 
