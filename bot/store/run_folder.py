@@ -65,6 +65,7 @@ class RunFolder:
             except OSError as error:
                 fix = "Free some space" if error.errno == errno.ENOSPC else "Choose another --out"
                 raise UserError(f"{self.path} cannot be written: {error.strerror}. {fix}.") from error
+            held.callback(self._write_episodes)
             yield self
 
     def renew_claim(self) -> bool:
@@ -190,9 +191,13 @@ class RunFolder:
                 yield number, record
 
     def add_episode(self, record: Record) -> None:
-        """One that finds no room is written with the next."""
+        """One that finds no room is written with the next, or as the run ends."""
         self._unwritten_episodes.append(to_json(record).encode() + b"\n")
-        lines = b"".join(self._unwritten_episodes)
+        self._write_episodes()
+
+    def _write_episodes(self) -> None:
+        if not (lines := b"".join(self._unwritten_episodes)):
+            return
         with suppress(OSError):  # no file yet, or a reader holds it on Windows
             if (size := self._episodes.stat().st_size) >= MAX_EPISODE_BYTES:
                 self._episodes.replace(self._older_episodes)

@@ -152,6 +152,14 @@ def test_episodes_are_bounded(run, monkeypatch):
     assert kept == list(range(kept[0], 100))
 
 
+def test_an_episode_that_found_no_room_is_written_as_the_run_ends(tmp_path, files_limited_to):
+    with RunFolder(tmp_path / "full").claim(resume=False) as run:
+        with files_limited_to(3):
+            run.add_episode({"score": 1})
+        assert run.episodes() == []
+    assert run.episodes() == [{"score": 1}]
+
+
 def test_only_saving_reports_a_full_disk(run, files_limited_to):
     run.write_status({"steps": 1})
     saved = run.save(checkpoint(), total_steps=1, best=False, keep=1)
