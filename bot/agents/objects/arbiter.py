@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WINDOW = 4000  # the latest steps of each that are compared
+_LIVES = 4  # the look-ahead's record goes back further if it holds fewer losses, or a long life would not count in full
 _FIRST_TRIAL, _TURN = 4000, 2000  # steps that the look-ahead gets, whatever its record
 _SHORT_TURN = 500  # the network's, while the look-ahead has a lead that may be chance
 _CLEAR_LEAD = 0.3  # of all that the other wins and loses; the lead must also pass one standard error
@@ -55,6 +56,7 @@ class Arbiter:
     """The rule that picks the look-ahead or the network to play.
 
     One that is clearly ahead plays. While they are level they take turns, because either may still be improving.
+    A look-ahead whose lead may be chance gets longer and longer turns.
     A look-ahead that is clearly behind gets another trial each time the play so far has doubled.
     """
 
@@ -67,19 +69,29 @@ class Arbiter:
         if planned_steps:
             self.trial_left, self.last_planned = max(0, self.trial_left - planned_steps), experience
         elif self.last_planned:
-            wait = _SHORT_TURN if self.look_ahead.beats(self.network, errors=0) else _TURN
-            wait = self.last_planned if self.network.beats(self.look_ahead) else wait
+            if self.look_ahead.beats(self.network, errors=0):
+                wait, turn = _SHORT_TURN, max(_TURN, experience)
+            else:
+                wait, turn = self.last_planned if self.network.beats(self.look_ahead) else _TURN, _TURN
             if experience > self.last_planned + wait:
-                self.trial_left = max(self.trial_left, _TURN)
+                self.trial_left = max(self.trial_left, turn)
 
     def judge(self, planned: NDArray[np.float32], unplanned: NDArray[np.float32]) -> None:
         """Takes what each one's remembered steps were worth. A record outlasts the memory of its steps."""
-        planned = planned[-max(_WINDOW, len(planned)) // 2 :]  # its first steps were taken with a poor model
-        self.look_ahead, self.network = _updated(self.look_ahead, planned), _updated(self.network, unplanned)
+        span = min(_WINDOW, max(_WINDOW, len(planned)) // 2)  # its first steps were taken with a poor model
+        self.network = _updated(self.network, unplanned, _WINDOW)
+        if self.network.losses:
+            span = max(span, int(np.searchsorted((-planned[::-1]).clip(0).cumsum(), _LIVES + 1)))
+        self.look_ahead = _updated(self.look_ahead, planned, span)
 
     @property
     def prefers_look_ahead(self) -> bool:
         return self.trial_left > 0 or self.look_ahead_leads
+
+    @property
+    def look_ahead_is_best(self) -> bool:
+        """Whether it is the one to play outside training, where nothing is gained by taking turns."""
+        return self.look_ahead.beats(self.network, errors=0) or not self.network.beats(self.look_ahead)
 
     @property
     def look_ahead_leads(self) -> bool:
@@ -88,9 +100,9 @@ class Arbiter:
         return ours.beats(theirs) or (ours.beats(theirs, errors=0) and ours.gains_more_often(theirs))
 
 
-def _updated(record: Performance, worth: NDArray[np.float32]) -> Performance:
-    worth = worth[-_WINDOW:]
-    if len(worth) < max(1, record.steps):
+def _updated(record: Performance, worth: NDArray[np.float32], span: int) -> Performance:
+    if len(worth) < np.clip(record.steps, 1, _WINDOW):
         return record
+    worth = worth[-span:]
     mean, variance, magnitude = float(worth.mean()), float(worth.var()), float(np.abs(worth).mean())
     return Performance(mean, variance, magnitude, len(worth), float((worth > 0).mean()))

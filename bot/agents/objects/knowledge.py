@@ -36,10 +36,19 @@ class Knowledge(NamedTuple):
     sprite: Sprite | None = None  # where the tracker cannot pick the player out alone
     wants_pictures: bool = False
     q_function: QFunction | None = None
+    look_ahead_is_best: bool | None = None  # whoever's turn it is. Older checkpoints do not say
+
+    def plans(self, training: bool) -> bool:
+        """Whether the look-ahead plays."""
+        if training or self.look_ahead_is_best is None:
+            return self.status == Status.PLANNING
+        return self.model is not None and self.look_ahead_is_best
 
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
         arrays["wants_pictures"] = np.array(self.wants_pictures)
+        if self.look_ahead_is_best is not None:
+            arrays["look_ahead_is_best"] = np.array(self.look_ahead_is_best)
         return with_prefix(arrays | pack_parts(self, _PARTS) | (self.model.arrays() if self.model else {}))
 
     @classmethod
@@ -49,7 +58,8 @@ class Knowledge(NamedTuple):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
         status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
-        return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **unpack_parts(own, _PARTS))
+        parts = unpack_parts(own, _PARTS) | {name: own[name].item() for name in ["look_ahead_is_best"] if name in own}
+        return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **parts)
 
     def describe(self) -> str | None:
         """A sentence for the person who started the run."""

@@ -85,7 +85,8 @@ class ModelLearner:
         needed = bool(sprite) or (seen[-_RECENT:].mean() < enough and not self._arbiter.look_ahead_leads)
         wanted = self._sprites.wants_pictures(self._experience, needed)
         q_function = self._trained_q_function(history, fit, new) if fit else self.knowledge.q_function
-        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function)
+        is_best = self._arbiter.look_ahead_is_best
+        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function, is_best)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)

@@ -47,7 +47,7 @@ class ObjectPolicy:
         self._network.load(weights)
         knowledge = Knowledge.from_arrays(weights.arrays)
         self._controller.load(knowledge.model, knowledge.experience, knowledge.q_function)
-        self._plans = knowledge.status == Status.PLANNING
+        self._plans = knowledge.plans(self._training)
         is_slow_to_find = self._training and knowledge.status == Status.SEARCHING and knowledge.experience > 0
         self._hold = _SEARCHING_HOLD if is_slow_to_find else 1
         self._keeps_pictures = knowledge.wants_pictures and self._training

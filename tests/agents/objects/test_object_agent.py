@@ -9,14 +9,15 @@ import numpy as np
 import pytest
 
 import bot
-from bot.agents.algorithms import make_algorithm
+from bot.agents.algorithms import make_agent_policy, make_algorithm
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter
 from bot.agents.objects.fitting import fit_world
-from bot.agents.objects.knowledge import Status
+from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.learning import ModelLearner
 from bot.agents.objects.memory import History
 from bot.core.game import GameEnv
+from bot.core.interfaces import Weights
 from bot.core.segment import Segment
 from bot.core.spec import ChoiceHead, FrameStack, GameSpec, PointerHead
 from bot.envs.games import Game
@@ -187,7 +188,29 @@ def test_a_look_ahead_whose_lead_may_be_chance_gives_the_network_only_a_short_tu
     arbiter.judge(*((np.arange(steps) % gap == 0).astype(np.float32) for steps, gap in ((4000, 200), (400, 400))))
     assert not arbiter.prefers_look_ahead
     arbiter.count(0, 5600)
+    arbiter.count(5000, 10_600)
+    assert arbiter.prefers_look_ahead  # its own turn is as long as all play so far
+
+
+def test_a_long_life_counts_in_full_though_it_has_earned_little_of_late():
+    planned, unplanned = np.zeros(9000, np.float32), np.tile(np.float32([0.01] * 199 + [-1]), 10)
+    planned[:5000], planned[[100, 300]] = 0.01, -1
+    arbiter = Arbiter(trial_left=0)
+    arbiter.judge(planned, unplanned)
     assert arbiter.prefers_look_ahead
+
+
+@pytest.mark.parametrize(("status", "is_best"), [(Status.NO_BETTER, True), (Status.PLANNING, False)])
+def test_outside_training_the_better_one_plays_whoever_had_the_turn(status, is_best):
+    saved, settings = load_model(FORMAT_4)
+    knowledge = Knowledge.from_arrays(saved.weights.arrays)._replace(status=status, look_ahead_is_best=is_best)
+    weights = Weights(saved.weights.arrays | knowledge.arrays(), 0)
+    with bot.make_env("practice:catch") as env:
+        observation = env.reset(seed=0)[0]
+    for training in (False, True):
+        policy = make_agent_policy(saved.spec, settings, weights, training=training)
+        has_planned = np.isnan(policy.act(observation).log_prob)
+        assert has_planned == (is_best != training)
 
 
 def test_the_ends_of_games_of_a_fixed_length_do_not_hide_a_look_aheads_lead():
