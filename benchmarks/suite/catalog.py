@@ -27,7 +27,10 @@ UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
-TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
+TINY = [
+    "Armoured", "Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake",
+    "Tower",
+]  # fmt: skip
 FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk", "Frostbite", "Hero", "Qbert"]
 
 MINUTES = 20  # of a real game

@@ -177,6 +177,39 @@ class Hail(GameEnv):
         return picture
 
 
+class Armoured(GameEnv):
+    """Red stones fall among harmless green ones. Hits show only on a bar, and the sixth ends the game."""
+
+    def __init__(self):
+        super().__init__(GameSpec((3, 96, 96), 1, (ChoiceHead("across", ("none", "left", "right")),)))
+        self.steps, self.hits = 0, []
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.health, self.stones = 48, 6, []
+        return self.draw(), {}
+
+    def step(self, action):
+        self.x = np.clip(self.x + (0, -4, 4)[action[0]], 6, 90)
+        self.stones = [(x, y + 4, hue) for x, y, hue in self.stones if y < 92]
+        if self.np_random.random() < 0.35:
+            self.stones.append((self.np_random.integers(2, 94), 12, self.np_random.integers(2)))
+        if hits := [(x, y, hue) for x, y, hue in self.stones if not hue and abs(x - self.x) < 7 > abs(y - 84)]:
+            self.stones.remove(hits[0])
+            self.hits.append(self.steps)
+            self.health -= 1
+        self.steps += 1
+        return self.draw(), float(self.steps % 30 == 0), not self.health, False, {}
+
+    def draw(self):
+        picture = np.zeros((3, 96, 96), np.uint8)
+        picture[2, 2:6, 2 : 2 + 5 * self.health] = 220
+        picture[:, 79:89, self.x - 5 : self.x + 5] = 70
+        for x, y, hue in self.stones:
+            picture[hue, y - 2 : y + 2, x - 2 : x + 2] = 200
+        return picture
+
+
 class Tower(GameEnv):
     """Ledges sink slowly. The player lands on them from above, and is paid for each that is higher than any before."""
 
