@@ -13,10 +13,12 @@ _NEAR = 2  # steps
 
 
 def find_damage(history: History, explained: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The steps after which the gauge fell and stayed down.
+    """The steps after which the gauge fell and stayed down, if the game tells of no loss but its end.
 
-    A fall near an `explained` step does not count. The gauge may hold the score, or lives that are known to be lost.
+    A fall near an `explained` step does not count, because the gauge may hold digits of the score.
     """
+    if history.reports_losses:
+        return np.zeros_like(explained)
     spent = np.pad(gauge_spent(history.objects), _LASTING, "edge")
     spent = np.median(sliding_window_view(spent, 2 * _LASTING + 1), axis=1)
     falls = (np.diff(spent, append=0) > _LEAST) & history.continues
