@@ -270,4 +270,9 @@ ABLATIONS = {
         ("criticalmass", "dodgindiamond2", "Armoured"),
         patch(f"{_OBJECTS}.damage._LEAST", 1),
     ),
+    "lining-up": Ablation(
+        "Aiming only at what the gun can be lined up with",
+        ("dodgindiamond2",),
+        patch(f"{_OBJECTS}.shots.Shots.may_hit", lambda *_: True),
+    ),
 }

@@ -177,8 +177,9 @@ class LookAhead:
     ) -> Floats | float:
         """The mean, along each plan, of the best hit that a shot fired from there would make."""
         shots, values = self.model.shots, self.hit_values[kinds].astype(np.float32)
-        if shots and not shots.turns and pointing is None:  # what stays behind must not crowd out real targets
+        if shots and not shots.turns and pointing is None:  # what it cannot line up must not crowd out the rest
             values *= rows[:, POSITION] @ shots.velocity > (path @ shots.velocity).min()
+            values *= shots.may_hit(rows, self.model.motion)
         if shots is None or not (values > 0).any():
             return 0.0
         distances = np.abs(rows[:, POSITION] - player.position).sum(1)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.following import PlayerState
+from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats, as_complex
+from bot.agents.objects.motion import Floats, Motion, as_complex
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley, find_stream
 from bot.agents.objects.triggers import firing_rates
@@ -46,6 +46,11 @@ class Shots(NamedTuple):
         gaps = (np.abs(offsets) - player.size / 2 - 1.5 * speed * np.abs(way)).max(1)
         just_fired = (rows[:, AGE] == 0) & (gaps < 0) & (rows[:, SIZE] < 1.5 * self.size + 2).all(1)
         return np.asarray((offsets @ way > 0) & (just_fired | (rows[:, VELOCITY] @ way > 0.7 * speed)))
+
+    def may_hit(self, rows: Objects, motion: Motion) -> NDArray[np.bool_]:
+        """Which rows a fixed gun can be lined up with. A wall or a panel beside the player's area is no target."""
+        reach = (rows[:, SIZE] + self.size) / 2 + FAR * (np.abs(self.velocity) > 1)
+        return motion.may_reach(rows[:, POSITION], reach)
 
 
 def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floats, has_trigger: bool) -> Volley | None:
