@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bot.core.game import GameEnv
-from bot.core.spec import ChoiceHead, ContinuousHead, GameSpec, PointerHead
+from bot.core.spec import ChoiceHead, ContinuousHead, FrameStack, GameSpec, PointerHead
 
 
 class Signals(GameEnv):
@@ -182,12 +182,12 @@ class Armoured(GameEnv):
 
     def __init__(self):
         super().__init__(GameSpec((3, 96, 96), 1, (ChoiceHead("across", ("none", "left", "right")),)))
-        self.steps, self.hits = 0, []
+        self.steps, self.hits, self.frames = 0, [], FrameStack(1)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.x, self.health, self.stones = 48, 6, []
-        return self.draw(), {}
+        return self.frames.reset(self.draw()), {}
 
     def step(self, action):
         self.x = np.clip(self.x + (0, -4, 4)[action[0]], 6, 90)
@@ -199,7 +199,7 @@ class Armoured(GameEnv):
             self.hits.append(self.steps)
             self.health -= 1
         self.steps += 1
-        return self.draw(), float(self.steps % 30 == 0), not self.health, False, {}
+        return self.frames.push(self.draw()), float(self.steps % 30 == 0), not self.health, False, {}
 
     def draw(self):
         picture = np.zeros((3, 96, 96), np.uint8)
