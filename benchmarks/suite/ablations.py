@@ -265,11 +265,6 @@ ABLATIONS = {
     "holding": Ablation(
         "Holding keys in the search for the player", ("Qbert",), patch(f"{_OBJECTS}.policy._SEARCHING_HOLD", 1)
     ),
-    "gauge": Ablation(
-        "Seeing damage on a health bar",
-        ("criticalmass", "dodgindiamond2", "Armoured"),
-        patch(f"{_OBJECTS}.damage._LEAST", 1),
-    ),
     "lining-up": Ablation(
         "Aiming only at what the gun can be lined up with",
         ("dodgindiamond2",),

@@ -27,10 +27,7 @@ UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
-TINY = [
-    "Armoured", "Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake",
-    "Tower",
-]  # fmt: skip
+TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
 FOR_ABLATIONS = [*EXAMPLES, *TINY, "Berzerk", "Frostbite", "Hero", "Qbert"]
 
 MINUTES = 20  # of a real game

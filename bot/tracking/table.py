@@ -9,7 +9,6 @@ MAX_OBJECTS = 64
 
 # A row for each object, in pixels and steps. Fixtures follow, with negative tracks. The other rows are all zeros.
 # One more row, at the end, has the size of the picture, and the velocity at which it scrolls.
-# Its first column is the share of a health bar that is spent.
 POSITION, SIZE, VELOCITY = slice(0, 2), slice(2, 4), slice(4, 6)
 APPEARANCE = slice(6, 13)  # colour and size, scaled so that things about 1 apart look different
 TRACK, AGE = 13, 14  # a number from 1 that stays with the object; the steps for which it has been followed
@@ -21,10 +20,10 @@ SPRITE_APPEARANCE = np.full(7, -2, np.float32)  # of the row that a detector gav
 Objects = NDArray[Any]  # (..., MAX_OBJECTS + 1, COLUMNS)
 
 
-def make_table(rows: Objects, width: int, height: int, scroll: tuple[int, int] = (0, 0), spent: float = 0) -> Objects:
+def make_table(rows: Objects, width: int, height: int, scroll: tuple[int, int] = (0, 0)) -> Objects:
     table = np.zeros((MAX_OBJECTS + 1, COLUMNS), np.float16)
     table[: min(len(rows), MAX_OBJECTS)] = rows[:MAX_OBJECTS]
-    table[-1, SIZE], table[-1, VELOCITY], table[-1, 0] = (width, height), scroll, spent
+    table[-1, SIZE], table[-1, VELOCITY] = (width, height), scroll
     return table
 
 
@@ -34,10 +33,6 @@ def picture_size(objects: Objects) -> NDArray[np.float32]:
 
 def picture_scroll(objects: Objects) -> NDArray[np.float32]:
     return objects[..., -1, VELOCITY].astype(np.float32)
-
-
-def gauge_spent(objects: Objects) -> NDArray[np.float32]:
-    return objects[..., -1, 0].astype(np.float32)
 
 
 def with_fixtures(objects: Objects) -> Objects:

@@ -9,7 +9,6 @@ from bot.core.pixels import Picture
 from bot.tracking.background import Background
 from bot.tracking.blobs import PALETTE, Pixels, describe, find_blobs
 from bot.tracking.fixtures import Fixtures
-from bot.tracking.gauge import Gauge
 from bot.tracking.splitting import Claims, split_blobs
 from bot.tracking.table import (
     AGE,
@@ -49,7 +48,7 @@ class Tracker:
         self.detector: Detector | None = None
         self._background: Background | None = None
         self.picture: Picture = np.zeros((0, 0, 3), np.uint8)
-        self._last_track, self._gauge = 0, Gauge(self.picture.shape)
+        self._last_track = 0
         self.forget_objects()
 
     @property
@@ -59,7 +58,6 @@ class Tracker:
 
     def forget_objects(self) -> None:
         """For the start of a game, where nothing carries on from the last picture but the background."""
-        self._gauge.end_game()
         self._tracks: Objects = np.zeros((0, COLUMNS), np.float32)
         # The colours and the size of each, from when it was last alone.
         self._palettes, self._sizes = np.zeros((0, PALETTE), np.float32), np.zeros((0, 2), np.float32)
@@ -71,7 +69,6 @@ class Tracker:
     def track(self, picture: Picture) -> Objects:
         if self._background is None or picture.shape != self.picture.shape:
             self._background, self._trails, self._fixtures = Background(picture), Trails(picture.shape), Fixtures()
-            self._gauge = Gauge(picture.shape)
         elif len(self._tracks) + len(self._sprite) and np.array_equal(picture, self.picture):
             return self._table  # the game has drawn nothing new, which says nothing of speeds
         self.picture = picture
@@ -87,8 +84,7 @@ class Tracker:
         self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
         shift = self._background.shift
         rows = [self._sprite, self._tracks[: len(blobs)], self._fixtures.follow(self.scenery, pixels, shift)]
-        spent = self._gauge.read(picture)
-        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), shift, spent)
+        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), shift)
         return self._table
 
     def _sprite_row(self, box: NDArray[np.float32]) -> Objects:

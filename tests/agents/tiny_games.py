@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bot.core.game import GameEnv
-from bot.core.spec import ChoiceHead, ContinuousHead, FrameStack, GameSpec, PointerHead
+from bot.core.spec import ChoiceHead, ContinuousHead, GameSpec, PointerHead
 
 
 class Signals(GameEnv):
@@ -174,39 +174,6 @@ class Hail(GameEnv):
         picture[:, y - 1 : y + 2, x - 1 : x + 2] = 200
         for x, y, colour in self.stones:
             picture[colour, y : y + 2, x : x + 2] = 120
-        return picture
-
-
-class Armoured(GameEnv):
-    """Red stones fall among harmless green ones. Hits show only on a bar, and the sixth ends the game."""
-
-    def __init__(self):
-        super().__init__(GameSpec((3, 96, 96), 1, (ChoiceHead("across", ("none", "left", "right")),)))
-        self.steps, self.hits, self.frames = 0, [], FrameStack(1)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.x, self.health, self.stones = 48, 6, []
-        return self.frames.reset(self.draw()), {}
-
-    def step(self, action):
-        self.x = np.clip(self.x + (0, -4, 4)[action[0]], 6, 90)
-        self.stones = [(x, y + 4, hue) for x, y, hue in self.stones if y < 92]
-        if self.np_random.random() < 0.35:
-            self.stones.append((self.np_random.integers(2, 94), 12, self.np_random.integers(2)))
-        if hits := [(x, y, hue) for x, y, hue in self.stones if not hue and abs(x - self.x) < 7 > abs(y - 84)]:
-            self.stones.remove(hits[0])
-            self.hits.append(self.steps)
-            self.health -= 1
-        self.steps += 1
-        return self.frames.push(self.draw()), float(self.steps % 30 == 0), not self.health, False, {}
-
-    def draw(self):
-        picture = np.zeros((3, 96, 96), np.uint8)
-        picture[2, 2:6, 2 : 2 + 5 * self.health] = 220
-        picture[:, 79:89, self.x - 5 : self.x + 5] = 70
-        for x, y, hue in self.stones:
-            picture[hue, y - 2 : y + 2, x - 2 : x + 2] = 200
         return picture
 
 

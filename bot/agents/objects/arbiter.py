@@ -11,6 +11,7 @@ _WINDOW = 4000  # the latest steps of each that are compared
 _LIVES = 4  # the look-ahead's record goes back further if it holds fewer losses, or a long life would not count in full
 _FIRST_TRIAL, _TURN = 4000, 2000  # steps that the look-ahead gets, whatever its record
 _SHORT_TURN = 500  # the network's, while the look-ahead has a lead that may be chance
+_LONGEST_TURN = 20_000  # the look-ahead's then, since its lead may not last
 _CLEAR_LEAD = 0.3  # of all that the other wins and loses; the lead must also pass one standard error
 _SAFER = 1.15  # times as much earned for each loss, beyond one standard error, which is a clear lead too
 _FEWEST_LOSSES = 1.5  # of the other's, for its rate of them to be believed
@@ -70,7 +71,7 @@ class Arbiter:
             self.trial_left, self.last_planned = max(0, self.trial_left - planned_steps), experience
         elif self.last_planned:
             if self.look_ahead.beats(self.network, errors=0):
-                wait, turn = _SHORT_TURN, max(_TURN, experience)
+                wait, turn = _SHORT_TURN, min(max(_TURN, experience), _LONGEST_TURN)
             else:
                 wait, turn = self.last_planned if self.network.beats(self.look_ahead) else _TURN, _TURN
             if experience > self.last_planned + wait:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.damage import find_damage
 from bot.agents.objects.events import EDGES, Events
 from bot.agents.objects.kinds import likeness
 from bot.agents.objects.memory import History
@@ -78,8 +77,7 @@ def fit_contacts(
         return _Effects(values[:valued], sureness.max(0)[:valued], clear[:valued])
 
     # An edge acts at once, if at all, but dying takes a moment.
-    harm = 1.0 * (outcomes.losses | find_damage(history, (history.rewards != 0) | outcomes.losses | outcomes.dying))
-    gains, losses = regress(outcomes.gains, rest.gains, 1), regress(harm, -harm, 2)
+    gains, losses = regress(outcomes.gains, rest.gains, 1), regress(1.0 * outcomes.losses, -1.0 * outcomes.losses, 2)
     tried = happened[:, :valued].sum(0)
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives

@@ -35,11 +35,6 @@ class History(NamedTuple):
         """For each row, the first of its stretch."""
         return np.searchsorted(self.stretch, self.stretch)
 
-    @property
-    def reports_losses(self) -> bool:
-        """Whether the game tells of any loss but its end."""
-        return bool(self.lives_lost.any() or (self.rewards[~self.terminated] < 0).any())
-
     def earlier(self, steps: int) -> NDArray[np.int64]:
         """For each row, the one so many steps before, or else the first of its stretch."""
         return np.maximum(np.arange(len(self.stretch)) - steps, self.stretch_starts)

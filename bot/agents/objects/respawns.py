@@ -18,7 +18,7 @@ _AT_EDGE = 0.15  # of the picture
 
 def with_respawns(history: History, player: PlayerState) -> History:
     """Marks a lost life before each respawn, if the game tells of no loss but its end."""
-    if history.reports_losses or not player.velocity.any():
+    if history.lives_lost.any() or (history.rewards[~history.terminated] < 0).any() or not player.velocity.any():
         return history
     lives_lost = history.lives_lost.copy()
     lives_lost[_respawns(history, player) - 1] = True

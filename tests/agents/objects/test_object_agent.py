@@ -190,6 +190,9 @@ def test_a_look_ahead_whose_lead_may_be_chance_gives_the_network_only_a_short_tu
     arbiter.count(0, 5600)
     arbiter.count(5000, 10_600)
     assert arbiter.prefers_look_ahead  # its own turn is as long as all play so far
+    arbiter.count(1000, 1_000_000)
+    arbiter.count(0, 1_000_600)
+    assert arbiter.trial_left == 20_000  # but it never lasts for days
 
 
 def test_a_long_life_counts_in_full_though_it_has_earned_little_of_late():
