@@ -72,8 +72,10 @@ class Arbiter:
         elif self.last_planned:
             if self.look_ahead.beats(self.network, errors=0):
                 wait, turn = _SHORT_TURN, min(max(_TURN, experience), _LONGEST_TURN)
+            elif self.network.beats(self.look_ahead):
+                wait, turn = self.last_planned, _TURN
             else:
-                wait, turn = self.last_planned if self.network.beats(self.look_ahead) else _TURN, _TURN
+                wait = turn = _TURN
             if experience > self.last_planned + wait:
                 self.trial_left = max(self.trial_left, turn)
 

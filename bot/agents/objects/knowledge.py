@@ -58,7 +58,9 @@ class Knowledge(NamedTuple):
             return cls()
         model = WorldModel.from_arrays(own) if "kinds" in own else None
         status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
-        parts = unpack_parts(own, _PARTS) | {name: own[name].item() for name in ["look_ahead_is_best"] if name in own}
+        parts = unpack_parts(own, _PARTS)
+        if "look_ahead_is_best" in own:
+            parts["look_ahead_is_best"] = own["look_ahead_is_best"].item()
         return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **parts)
 
     def describe(self) -> str | None:
