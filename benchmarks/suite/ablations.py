@@ -48,6 +48,10 @@ def _straight_routes(player, goals, *_):
     return np.abs(goals[:, POSITION] - player.position).sum(1), goals[:, POSITION]
 
 
+def _strongest_keys(actions, lift):
+    return lift.argmax(0)
+
+
 ABLATIONS = {
     "splitting": Ablation(
         "Keeping apart things that touch",
@@ -269,5 +273,22 @@ ABLATIONS = {
         "Aiming only at what the gun can be lined up with",
         ("dodgindiamond2",),
         patch(f"{_OBJECTS}.shots.Shots.may_hit", lambda *_: True),
+    ),
+    "plain-keys": Ablation(
+        "Preferring plain keys to diagonals in a maze",
+        ("MsPacman", "Alien"),
+        patch(f"{_OBJECTS}.maze._keys", _strongest_keys),
+    ),
+    "reversals": Ablation(
+        "Timing a maze's keys by turns back", ("MsPacman",), patch(f"{_OBJECTS}.maze._FEWEST_REVERSALS", np.inf)
+    ),
+    "new-pellets": Ablation(
+        "Seeing the pellets that a new game puts back",
+        ("MsPacman", "Labyrinth"),
+        patch(f"{_OBJECTS}.floorplan._without", lambda boxes, picture, scenery: scenery),
+    ),
+    "far-pellets": Ablation("Going for far pellets", ("MsPacman",), patch(f"{_OBJECTS}.route_search._FAR_SHARE", 0)),
+    "wide-corridors": Ablation(
+        "Measuring how wide a maze's corridors are", ("Labyrinth",), patch(f"{_OBJECTS}.floorplan._REACH", (2, 2))
     ),
 }

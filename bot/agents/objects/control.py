@@ -72,7 +72,7 @@ class PlanningController:
         """Keeps an action that has been sent, since it may take some steps to have its effect."""
         self._past = np.concatenate([self._past[1:], action[None]])
 
-    def choose(self, objects: Objects, scenery: Picture) -> Action:
+    def choose(self, objects: Objects, scenery: Picture, picture: Picture) -> Action:
         """Needs a model."""
         rng, actions, look_ahead = self._rng, self._actions, self._look_ahead
         assert look_ahead is not None
@@ -96,7 +96,7 @@ class PlanningController:
             self._heading = steering.heading(objects, player, actions.combination_of(self._past), self._heading)
         action, value = self._preferred, 0.0
         if (maze := look_ahead.model.maze) and player.slot >= 0:
-            way = self._routes.choose(scenery, player, int(maze.delay), *look_ahead.others(objects, player))
+            way = self._routes.choose(scenery, picture, player, int(maze.delay), *look_ahead.others(objects, player))
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
             roams = self._training and look_ahead.goes_far and look_ahead.model.is_barren

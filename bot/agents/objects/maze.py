@@ -14,9 +14,13 @@ from bot.agents.objects.regression import ridge
 WAYS = np.array([[-1, 0], [0, -1], [1, 0], [0, 1]])  # left, up, right and down
 _LEAST_RANGE = 2  # times its own size, on each axis
 _STRAIGHT = 0.8  # of the moves, which must be along one axis
-_FEWEST_TURNS = 40
+_FEWEST_TURNS, _FEWEST_REVERSALS = 40, 10
 _EACH_WAY, _ALL_WAYS = 1, 4  # standard errors, by which the keys must start the player their ways
+_FAINT = 0.2  # of the greatest lift: the direction of so small a one is half trusted
+_SIMPLER = 0.15  # what each key that is held costs. Late places in the list cost too, since plain choices come first
+_IDLE = 0.8  # what the first combination costs, which most games keep for doing nothing
 _HINDERED = 0.45  # how often a key turns the player, against how often it keeps it going
+_STILL_HINDERED = 0.7  # the same, in a known maze. Few of its steps are unplanned, so chance would often undo it
 
 
 class Maze(NamedTuple):
@@ -41,22 +45,48 @@ def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Ma
     went = ((moved @ WAYS.T) == lengths[:, None]) & moving[:, None]
     going = np.roll(went[np.maximum.accumulate(np.arange(len(steps)) * moving)], 1, 0)
     presses = [actions.combination_of(history.actions[history.earlier(late)][steps]) for late in range(MAX_DELAY + 1)]
-    blind = ~history.planned[steps] | (last is None)
 
     lifts = _lifts(actions, presses, went, going)
     # Along a route, a key is pressed because the player is about to turn, so it seems to act at once.
     delay = int(last.delay if last else lifts.max(1).sum(1).argmax())
-    lift = lifts[delay] / lifts[delay].max(0).clip(1e-6)
-    # Keys that go one way alone are better than those that go two.
-    spread = lift.clip(0).sum(1, keepdims=True) + 0.1 * (actions.combinations > 0).sum(1, keepdims=True)
-    maze = Maze((2 * lift - spread).argmax(0), np.array(delay))
+    keys = _keys(actions, lifts[: delay + 2].sum(0))
+    delay = _reversing_delay(keys, presses, went, delay)
+    maze, lift = Maze(keys, np.array(delay)), lifts[delay] / lifts[delay].max(0).clip(1e-6)
     along, held = places @ WAYS.T, lift[presses[delay]] > 0.6
     # At the edge of the area, every game stops the player.
-    tried = held & blind[:, None] & (along < along.max(0) - 3)
-    turns, onward = tried & (np.roll(going, 1, 1) | np.roll(going, -1, 1)), tried & going
-    shown = turns.sum() >= _FEWEST_TURNS and onward.any()
-    hindered = went[turns].mean() < _HINDERED * went[onward].mean() if shown else last is not None
+    tried = held & (along < along.max(0) - 3)
+    hindered = _turning(tried, went, going) < _HINDERED
+    if last and not hindered:
+        hindered = not _turning(tried & ~history.planned[steps, None], went, going) > _STILL_HINDERED
     return maze if hindered and len(set(maze.keys)) == len(WAYS) and _steers(held, went, going) else None
+
+
+def _turning(tried: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> float:
+    """How often the ways that were `tried` turned the player, against how often they kept it going. NaN if unknown."""
+    turns, onward = tried & (np.roll(going, 1, 1) | np.roll(going, -1, 1)), tried & going
+    return went[turns].mean() / went[onward].mean() if turns.sum() >= _FEWEST_TURNS and went[onward].any() else np.nan
+
+
+def _keys(actions: ActionSet, lift: NDArray) -> NDArray[np.int64]:
+    """For each way, a simple combination whose `lift` points most nearly that way.
+
+    Its size says little. Whichever key the routes use has by far the most, even a diagonal.
+    """
+    pushes = (lift / lift.max(0).clip(1e-6)) @ WAYS
+    cosines = pushes @ WAYS.T / (np.linalg.norm(pushes, axis=1, keepdims=True) + _FAINT)
+    held = (actions.combinations > 0).sum(1)
+    costs = _SIMPLER * (held + np.linspace(0, 2, len(held)))
+    costs[0] = _IDLE if len(held) > len(WAYS) else _SIMPLER
+    return np.asarray((cosines - costs[:, None]).argmax(0))
+
+
+def _reversing_delay(keys: NDArray, presses: list[NDArray], went: NDArray[np.bool_], otherwise: int) -> int:
+    """The usual steps for which the player goes on after the key for turning back, which no wall can put off."""
+    back = np.roll(keys, 2)
+    asked = (presses[0][:, None] == back) & (presses[1][:, None] != back) & np.roll(went, 1, 0)
+    delays = np.cumprod([np.roll(went, -late, 0)[asked] for late in range(MAX_DELAY + 1)], 0).sum(0)
+    delays = delays[delays <= MAX_DELAY]  # some players cannot turn back
+    return int(np.median(delays)) if len(delays) >= _FEWEST_REVERSALS else otherwise
 
 
 def _steers(held: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> bool:

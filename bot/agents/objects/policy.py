@@ -60,7 +60,8 @@ class ObjectPolicy:
         if starts_episode(observation):
             self._controller.begin_episode()
         if self._plans:
-            return Decision(self._controller.choose(objects, self._tracker.tracker.scenery), math.nan)
+            tracker = self._tracker.tracker
+            return Decision(self._controller.choose(objects, tracker.scenery, tracker.picture), math.nan)
         decision = self._network.act(observation, self._hold)
         self._controller.note(decision.action)
         return decision

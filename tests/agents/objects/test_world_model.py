@@ -17,6 +17,8 @@ from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import find_stream
 from bot.agents.objects.triggers import firing_rates
 from bot.agents.objects.world_model import WorldModel, pointer_state
+from bot.core.game import GameEnv
+from bot.core.spec import ChoiceHead, GameSpec
 from bot.tracking.table import AGE, COLUMNS, POSITION, SIZE, TRACK, VELOCITY, present
 from tests.agents.objects.playing import random_play
 from tests.agents.tiny_games import Caterpillar, Confetti, Flapper, Gunner, Labyrinth, Rally, Rocks, Snake, Tower
@@ -82,6 +84,39 @@ def test_a_maze_is_kept_when_few_steps_were_off_its_routes():
     routed = history._replace(planned=np.arange(800) > 100)
     maze = fit_maze(routed, fit.player, ActionSet(env.game_spec), fit.model.maze)
     assert maze.keys.tolist() == [1, 2, 3, 0] and maze.delay == 0
+
+
+class DiagonalLabyrinth(Labyrinth):
+    """Its first choice does nothing, and its last four try one way and then another."""
+
+    choices = ((), (0,), (1,), (2,), (3,), (0, 1), (1, 2), (2, 3), (3, 0))
+
+    def __init__(self):
+        GameEnv.__init__(self, GameSpec((3, 84, 132), 1, (ChoiceHead("move", tuple(map(str, self.choices))),)))
+
+    def step(self, action):
+        return super().step([next(filter(self.is_open, self.choices[action[0]]), self.onward())])
+
+    def onward(self):
+        return [(0, 1), (-1, 0), (0, -1), (1, 0), (0, 0)].index(self.way) % 4
+
+    def is_open(self, choice):
+        moved = self.corner + self.pace * np.array(((0, 1), (-1, 0), (0, -1), (1, 0))[choice])
+        (left, top), (right, bottom) = moved // self.tile, (moved + self.tile - 1) // self.tile
+        return not self.walls[top : bottom + 1, left : right + 1].any()
+
+
+def test_a_maze_gets_the_plain_keys_though_the_diagonals_were_pressed_far_more():
+    rng, chances = np.random.default_rng(0), np.array([1, 1, 1, 1, 1, 5, 5, 5, 5]) / 25
+    fit = random_play(DiagonalLabyrinth(), 1500, lambda _: rng.choice(9, 1, p=chances))[1]
+    assert fit.model.maze.keys.tolist() == [2, 3, 4, 1]
+
+
+def test_a_wrong_delay_in_a_maze_is_put_right():
+    held = iter(np.random.default_rng(0).integers(4, size=(300, 1)).repeat(4, 0))
+    history, fit = random_play(env := Labyrinth(), 1200, lambda _: next(held))
+    late = fit.model.maze._replace(delay=np.array(1))
+    assert fit_maze(history, fit.player, ActionSet(env.game_spec), late).delay == 0
 
 
 class Gallery(Gunner):
