@@ -288,6 +288,16 @@ ABLATIONS = {
         patch(f"{_OBJECTS}.floorplan._without", lambda boxes, picture, scenery: scenery),
     ),
     "far-pellets": Ablation("Going for far pellets", ("MsPacman",), patch(f"{_OBJECTS}.route_search._FAR_SHARE", 0)),
+    "patterns": Ablation(
+        "Telling a pattern on a maze's floor from pellets",
+        ("hannah",),
+        patch(f"{_OBJECTS}.floorplan._PATTERN_SHARE", 1),
+    ),
+    "pacing": Ablation(
+        "Trying the walls after pacing to and fro",
+        ("njam",),
+        patch(f"{_OBJECTS}.routes.RouteFinder._is_pacing", lambda *_: False),
+    ),
     "wide-corridors": Ablation(
         "Measuring how wide a maze's corridors are", ("Labyrinth",), patch(f"{_OBJECTS}.floorplan._REACH", (2, 2))
     ),
