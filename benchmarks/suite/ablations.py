@@ -287,7 +287,6 @@ ABLATIONS = {
         ("MsPacman", "Labyrinth"),
         patch(f"{_OBJECTS}.floorplan._without", lambda boxes, picture, scenery: scenery),
     ),
-    "far-pellets": Ablation("Going for far pellets", ("MsPacman",), patch(f"{_OBJECTS}.route_search._FAR_SHARE", 0)),
     "patterns": Ablation(
         "Telling a pattern on a maze's floor from pellets",
         ("hannah",),

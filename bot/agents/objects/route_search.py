@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from bot.agents.objects.floorplan import CELLS, FloorPlan
 from bot.agents.objects.maze import WAYS
 
-_HORIZON, _LONGEST = 70, 200  # cells. The search goes further only while it has found next to nothing
-_NEXT_TO_NOTHING = 0.02  # pellets
-_DISCOUNT, _FAR_DISCOUNT, _FAR_SHARE = 0.88, 0.98, 0.1  # for each cell. The far one leads to the last pellets
+_HORIZON = 70  # cells
+_DISCOUNT = 0.88  # for each cell
 _WAY_OUT = 8 * CELLS  # a route that stays clear of danger for so many cells is safe
 _TOUCH = round(CELLS)  # cells between the player and a thing that touches it
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -50,13 +49,12 @@ def search_ways(plan: FloorPlan, start: Cell, prizes: NDArray, dangers: NDArray[
 
     unseen, lengths, steps, time_left = np.repeat(free[None], len(WAYS), 0), np.zeros(len(WAYS)), 0, 0
     gains = ((WAYS @ (near - start).T > 0) * prizes[near[:, 1], near[:, 0]]).max(1).astype(float)
-    while steps < (_HORIZON if gains.max() > _NEXT_TO_NOTHING else _LONGEST):
+    while steps < _HORIZON:
         fronts &= 1 - danger
         unseen &= 1 - fronts
         if not (alive := fronts.reshape(len(WAYS), -1).max(1)).any():
             break
-        discount = _DISCOUNT**steps + _FAR_SHARE * _FAR_DISCOUNT**steps
-        gains += discount * (fronts * prizes).reshape(len(WAYS), -1).max(1)
+        gains += _DISCOUNT**steps * (fronts * prizes).reshape(len(WAYS), -1).max(1)
         lengths, steps, time_left = lengths + alive, steps + 1, time_left + (not danger[exits].any())
         fronts, danger = _spread(fronts, unseen), _spread(danger, free)
     safety = np.where(is_open, _safety(lengths, time_left, dangers - start, plan.reach), -1)

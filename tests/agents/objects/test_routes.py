@@ -56,10 +56,6 @@ def test_it_turns_back_for_a_pellet_behind_it():
     assert choose(walked_right(200, pellet=(150, 90)), 200, 4, pellet=(150, 90)) == LEFT
 
 
-def test_it_goes_for_the_last_pellet_however_far_off():
-    assert choose(walked_right(380, pellet=(150, 140)), 380, 4, pellet=(150, 140)) == LEFT
-
-
 @pytest.mark.parametrize(("ghost", "away"), [(238, RIGHT), (262, LEFT)])
 def test_it_runs_from_a_ghost_that_is_almost_upon_it(ghost, away):
     assert choose(walked_right(250), 250, 4, ghost=(ghost, 50)) == away
