@@ -242,6 +242,7 @@ class Labyrinth(GameEnv):
 
     plan = ("###########", "#....#....#", "#.##.#.##.#", "#.........#", "#.##.#.##.#", "#....#....#", "###########")
     walls = np.array([[each == "#" for each in row] for row in plan])
+    ways = ((0, 1), (-1, 0), (0, -1), (1, 0))
     tile, pace = 12, 3
 
     def __init__(self):
@@ -253,12 +254,15 @@ class Labyrinth(GameEnv):
         self.way = (0, 0)
         return self.draw(), {}
 
+    def is_open(self, way):
+        moved = self.corner + self.pace * np.array(way)
+        (left, top), (right, bottom) = moved // self.tile, (moved + self.tile - 1) // self.tile
+        return not self.walls[top : bottom + 1, left : right + 1].any()
+
     def step(self, action):
-        for way in (((0, 1), (-1, 0), (0, -1), (1, 0))[action[0]], self.way):
-            moved = self.corner + self.pace * np.array(way)
-            (left, top), (right, bottom) = moved // self.tile, (moved + self.tile - 1) // self.tile
-            if not self.walls[top : bottom + 1, left : right + 1].any():
-                self.corner, self.way = moved, way
+        for way in (self.ways[action[0]], self.way):
+            if self.is_open(way):
+                self.corner, self.way = self.corner + self.pace * np.array(way), way
                 break
         x, y = (self.corner + self.tile // 2) // self.tile
         reward, self.pellets[y, x], self.steps = float(self.pellets[y, x]), False, self.steps + 1

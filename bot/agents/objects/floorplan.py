@@ -13,7 +13,7 @@ from bot.tracking.scenery import CODES, colour_codes
 
 CELLS = 2.5  # across the player
 _FLOOR_SHARE, _PATTERN_SHARE = 0.03, 0.002  # of the pixels that the player has stood on
-_AVOIDED, _FAVOURED = 0.4, 1  # times a colour's share of the whole picture
+_AVOIDED = 0.4  # times a colour's share of the whole picture
 _FOOTPRINT = 0.4  # of the player's size, each way from its middle
 _REDRAW = 4  # steps between two readings of the scenery
 _TRAIL = 200  # steps
@@ -99,7 +99,7 @@ class FloorPlan:
     def _floor_colours(self, codes: NDArray[np.uint16]) -> NDArray[np.bool_]:
         """A wall's colour is under the player at times, and a pattern's seldom. How common each is tells them apart."""
         under, shown = self._floor / max(self._floor.sum(), 1), np.bincount(codes.ravel(), None, CODES) / codes.size
-        is_pattern = (under > _PATTERN_SHARE) & (under > _FAVOURED * shown)
+        is_pattern = (under > _PATTERN_SHARE) & (under > shown)
         return np.asarray(is_pattern | ((under >= _FLOOR_SHARE) & (under > _AVOIDED * shown)) | ~self._floor.any())
 
     def _cells(self, places: NDArray) -> NDArray[np.int64]:

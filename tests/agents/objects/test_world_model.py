@@ -95,15 +95,8 @@ class DiagonalLabyrinth(Labyrinth):
         GameEnv.__init__(self, GameSpec((3, 84, 132), 1, (ChoiceHead("move", tuple(map(str, self.choices))),)))
 
     def step(self, action):
-        return super().step([next(filter(self.is_open, self.choices[action[0]]), self.onward())])
-
-    def onward(self):
-        return [(0, 1), (-1, 0), (0, -1), (1, 0), (0, 0)].index(self.way) % 4
-
-    def is_open(self, choice):
-        moved = self.corner + self.pace * np.array(((0, 1), (-1, 0), (0, -1), (1, 0))[choice])
-        (left, top), (right, bottom) = moved // self.tile, (moved + self.tile - 1) // self.tile
-        return not self.walls[top : bottom + 1, left : right + 1].any()
+        onward = self.ways.index(self.way) if any(self.way) else 0
+        return super().step([next((each for each in self.choices[action[0]] if self.is_open(self.ways[each])), onward)])
 
 
 def test_a_maze_gets_the_plain_keys_though_the_diagonals_were_pressed_far_more():
