@@ -9,11 +9,12 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY
+from bot.tracking.table import AGE, APPEARANCE, MAX_OBJECTS, POSITION, SIZE, VELOCITY
 
 EDGES = 4
 # A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
 _REBOUND_STEPS, _USUAL_REBOUND = 3, 0.3
+_DEBRIS_AGE = 2  # steps: anything younger that meets the player is more likely a piece of it than the cause of a loss
 _FEW_BALLS = 2.5  # in a picture. The tracker mixes up the things of a crowd, which looks like a rebound too
 
 
@@ -29,9 +30,15 @@ class Events(NamedTuple):
 
 
 def find_events(
-    history: History, sightings: Sightings, kinds: int, player: PlayerState, motion: Motion, wanted: Floats
+    history: History,
+    sightings: Sightings,
+    kinds: int,
+    player: PlayerState,
+    motion: Motion,
+    wanted: Floats,
+    no_balls: NDArray[np.bool_] | bool = False,
 ) -> Events:
-    """`wanted` is where each move was heading."""
+    """`wanted` is where each move was heading. `no_balls` marks the kinds that are known not to rebound."""
     length, seen = len(wanted), player.slot >= 0
     expected, following = wanted.clip(motion.low, motion.high), np.roll(player.position, -1, axis=0)
     followed = history.continues & np.roll(seen, -1) & (np.abs(following - expected) < 3 * motion.speed + 3).all(1)
@@ -55,13 +62,14 @@ def find_events(
     before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
     overlaps = (0.75 - gaps / 3).clip(0, 1)
-    touches = onsets(overlaps) * seen[steps]
+    is_debris = (rows[:, AGE] < _DEBRIS_AGE) & (player.slot[steps] < MAX_OBJECTS)  # a pointer has no row, and no pieces
+    touches = onsets(overlaps) * seen[steps] * ~is_debris
     # What appears on top of the player, such as its own shot or explosion, has not been run into.
     emitted = np.flatnonzero((sightings.previous < 0) & (overlaps > 0) & others)
     while len(emitted):
         touches[emitted], emitted = 0, sightings.next[emitted]
         emitted = emitted[(emitted >= 0) & (overlaps[emitted] > 0)]
-    rebounding, touches = _rebounds(sightings, touches, kinds)
+    rebounding, touches = _rebounds(sightings, touches, kinds, no_balls)
     entries = onsets(within * 1.0)
     touched, passes = by_step(touches), by_step(entries)
     hit = np.sum([np.roll(touched, -lag, axis=0) for lag in range(-_REBOUND_STEPS, _REBOUND_STEPS + 1)], 0)
@@ -79,7 +87,9 @@ def _usual_area(player: PlayerState, motion: Motion) -> tuple[Floats, Floats]:
     return np.where(in_lane, low, motion.low), np.where(in_lane, high, motion.high)
 
 
-def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArray[np.bool_], NDArray]:
+def _rebounds(
+    sightings: Sightings, touches: NDArray, kinds: int, no_balls: NDArray[np.bool_] | bool
+) -> tuple[NDArray[np.bool_], NDArray]:
     """Which kinds usually bounce off the player, and the `touches` again. Such a kind either bounced or was missed."""
     velocities, later = sightings.rows[:, VELOCITY], np.arange(len(touches))
     turned, looks = np.zeros((len(touches), 2), bool), sightings.rows[:, APPEARANCE]
@@ -94,7 +104,7 @@ def _rebounds(sightings: Sightings, touches: NDArray, kinds: int) -> tuple[NDArr
 
     flying_free = (touches == 0) & (np.abs(velocities).max(1) > 1)
     excess = shares(touches * (sightings.rows[:, AGE] > 3)) - shares(flying_free)  # on each axis
-    rebounding = (excess.max(1) > _USUAL_REBOUND) & (sightings.copies(kinds) < _FEW_BALLS)
+    rebounding = (excess.max(1) > _USUAL_REBOUND) & (sightings.copies(kinds) < _FEW_BALLS) & np.logical_not(no_balls)
     bounced = turned[np.arange(len(touches)), excess.argmax(1)[sightings.kinds]] & (touches > 0)
     bounced &= ~bounced[sightings.previous]  # a touch may take two steps
     return rebounding, np.where(rebounding[sightings.kinds], bounced, touches)

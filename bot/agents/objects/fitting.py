@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.body import find_parts
 from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.dynamics import fit_dynamics
@@ -35,7 +36,6 @@ from bot.agents.objects.shots import find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
 from bot.agents.objects.steering import SteeredPlayer, find_steered_player
-from bot.agents.objects.streams import Volley
 from bot.agents.objects.terrain import Terrain, has_weight, meets_fixtures
 from bot.agents.objects.triggers import key_values
 from bot.agents.objects.world_model import WorldModel, is_wary, pointer_state
@@ -96,18 +96,22 @@ def _fit_objects(
             _Control(steered.appearance, steered.player, steered.motion, steered=steered),
         )
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
+        is_last = last is not None and appearance is last.player
         player = follow_through(history, appearance)
-        pushes = None
-        if has_fixtures and last:
-            pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay)))
-        solids = None if actions.has_pointer else fit_solids(history, sightings, len(kinds), player, pushes)
+        if not is_last and len(parts := find_parts(sightings, kinds, player)):
+            appearance = appearance._replace(parts=parts)
+            player = follow_through(history, appearance)
+        pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay))) if last else None
+        solids = None
+        if not actions.has_pointer:
+            solids = fit_solids(history, sightings, len(kinds), player, pushes, has_fixtures)
         if solids:
             scroll = scrolling(history.objects[history.earlier(1)], history.objects, kinds, solids, has_fixtures)
             player = follow_through(history, appearance, scroll) if scroll.any() else player
         player = player._replace(room=room_through(sightings, player, solids))
         maze = fit_maze(history, player, actions, last.maze if last else None)
         # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
-        sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
+        sure = maze is not None or appearance.is_sprite or is_last
         told = with_respawns(history, player)
         if motion := fit_motion(told, player, actions, sure):
             return fit(told, _Control(appearance, player, with_open_edges(motion, told, player, actions), solids, maze))
@@ -144,18 +148,18 @@ def _fit_rest(
     if wider := with_fatal_edges(motion, player, wanted, outcomes):
         motion, events = wider, find_events(history, sightings, len(kinds), player, wider, wanted)
     used, steering = actions.combination_of(history.actions), steered.steering if steered else None
-    volley: Volley | None
     if steered:
-        moves, volley = steered.steering.moves(used), steered.volley
+        moves, volleys = steered.steering.moves(used), [steered.volley]
     else:
         all_alike = np.zeros(len(motion.late), np.int64)
         moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
-        volley = appearance and find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves))
-    if volley and is_ball(volley, sightings, player, events.rebounding):
-        volley = None
-    shooting = volley and fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volley)
-    shots, by_shots, flying = shooting or (None, 0, np.zeros(len(sightings.rows), bool))
+        volleys = find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves)) if appearance else []
+    shots, by_shots, flying = None, np.zeros_like(outcomes.gains), np.zeros(len(sightings.rows), bool)
+    if volleys and not is_ball(volleys[0], sightings, player, events.rebounding):
+        shots, by_shots, flying = fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volleys)
     own_shots, shared = shot_kinds(sightings, len(kinds), flying, shots)
+    if (shared & events.rebounding).any():  # enemy fire that ends as a shot sets out looks like a rebound
+        events = find_events(history, sightings, len(kinds), player, motion, wanted, shared)
     own_shots &= ~events.rebounding
     events.touches[:, own_shots] = 0
     events.overlaps[:, shared] = events.touches[:, shared]  # the player's own lie on it as they leave

@@ -1,5 +1,6 @@
 """The player's shots: how they fly, which keys fire them, and what it is worth to hit each kind of object."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,10 @@ _FEWEST_SHOTS, _MOST_SHOTS, _MOST_SIGHTINGS = 8, 600, 12_000
 _SLOWEST = 2  # pixels a step
 _LEAST_FLIGHT = 0.2  # of the picture
 _LATEST_PAY = 3  # steps from a hit to its reward
-_MORE_NEEDED = 1, 1.2, 1.44  # times as many shots must fit a gun that turns more freely
+_MOST_VOLLEYS = 3
+_BETTER_PAID = 1.5, 0.02  # times as much, and a share of all gains more, that a rarer volley must explain
+_GUNS = 3  # one that is fixed, one that faces left or right, and one that faces any way
+_FEWEST_TURNED = 3, 0.02  # shots, and their share of all, that only a gun that turns more freely explains
 _BURST = 4  # hits, by which a target is valued
 _COINCIDENCES = 2  # so many gains may follow hits on a kind by chance
 _TURNING_BACK, _RETURNED = 6, 0.4  # steps; the share of departures, beyond chance, that come so soon after an arrival
@@ -53,17 +57,22 @@ class Shots(NamedTuple):
         return motion.may_reach(rows[:, POSITION], reach)
 
 
-def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floats, has_trigger: bool) -> Volley | None:
-    """`size` is the picture's. A stream counts only in a game that `has_trigger`: a key that does not steer."""
-    volley = _followed_shots(sightings, kinds, player)
-    if not volley and has_trigger:
-        volley = find_stream(sightings, kinds, player)
-    if not volley:
-        return None
-    # A fist, or a part of the player that is drawn apart from it, never gets far.
+def find_shots(sightings: Sightings, kinds: int, player: PlayerState, size: Floats, has_trigger: bool) -> list[Volley]:
+    """The commonest first. `size` is the picture's.
+
+    A stream counts only in a game that `has_trigger`: a key that does not steer.
+    """
+    volleys = list(_followed_shots(sightings, kinds, player))
+    if not volleys and has_trigger and (stream := find_stream(sightings, kinds, player)):
+        volleys = [stream]
+    return [each for each in volleys if _goes_far(each, sightings, player, size)]
+
+
+def _goes_far(volley: Volley, sightings: Sightings, player: PlayerState, size: Floats) -> bool:
+    """A fist, or a part of the player that is drawn apart from it, never does."""
     offsets = sightings.rows[volley.flying, POSITION] - player.position[sightings.steps[volley.flying]]
     near, far = np.quantile(np.abs(offsets / size)[:, np.abs(volley.velocity).argmax()], (0.1, 0.9))
-    return volley if far - near > _LEAST_FLIGHT else None
+    return bool(far - near > _LEAST_FLIGHT)
 
 
 def is_ball(volley: Volley, sightings: Sightings, player: PlayerState, rebounding: NDArray[np.bool_]) -> bool:
@@ -74,7 +83,7 @@ def is_ball(volley: Volley, sightings: Sightings, player: PlayerState, reboundin
     going, coming = (np.bincount(steps, sign * ways > 0.4) > 0 for sign in (1, -1))
     # Enemy fire that looks like the player's is in the air at the same time.
     comes_back = not volley.turns and coming.sum() > _COMING_BACK * going.sum()
-    if comes_back and (going[coming].mean() < going.mean() / 4 or rebounding[sightings.kinds[alike]].mean() > 0.5):
+    if comes_back and going[coming].mean() < going.mean() * (0.25 + 0.5 * rebounding[sightings.kinds[alike]].mean()):
         return True
     offsets = rows[:, POSITION] - player.position[steps]
     near = (np.abs(offsets) - (rows[:, SIZE] + player.size[steps]) / 2).max(1) < 2 * np.linalg.norm(volley.velocity)
@@ -103,12 +112,21 @@ def fit_shots(
     player: PlayerState,
     actions: ActionSet,
     gains: Floats,
-    volley: Volley,
+    volleys: list[Volley],
 ) -> tuple[Shots, Floats, NDArray[np.bool_]]:
-    """The shots, the part of each step's gain that hits explain, and which sightings are shots."""
-    velocity, turns, flying, fired, follows = volley
-    hits, kills = _hits(sightings, volley, player, len(kinds))
-    values, explained = _hit_values(hits, kills, gains, kinds)
+    """The shots, the part of each step's gain that hits explain, and which sightings are shots.
+
+    They are the first of the `volleys`, unless another clearly pays better. The first may be only exhaust.
+    """
+    best, needed = None, -np.inf
+    for volley in volleys:
+        hits, kills = _hits(sightings, volley, player, len(kinds))
+        values, explained = _hit_values(hits, kills, gains, kinds)
+        if (paid := explained.sum()) > needed:
+            best = volley, hits, values, explained
+            needed = _BETTER_PAID[0] * max(paid, 0) + _BETTER_PAID[1] * np.abs(gains).sum()
+    assert best is not None
+    (velocity, turns, flying, fired, follows), hits, values, explained = best
     size = np.median(sightings.rows[flying, SIZE], axis=0)
     rates = firing_rates(history, actions, fired, player.slot >= 0)
     seen = np.bincount(sightings.kinds, ~flying, len(kinds))
@@ -117,34 +135,57 @@ def fit_shots(
     return shots, explained, flying
 
 
-def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Volley | None:
+def _followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Iterator[Volley]:
     born, velocities = _departures(sightings, player)
-    if len(born) < _FEWEST_SHOTS:
-        return None
     # Stars and rocks also come out from behind the player, but most of them appear elsewhere.
     kind_births = np.bincount(sightings.kinds[_lasting_births(sightings)], minlength=kinds)
     weights = (np.bincount(sightings.kinds[born], minlength=kinds) / np.maximum(kind_births, 1))[sightings.kinds[born]]
-    mirrored = velocities * np.column_stack([player.facing[sightings.steps[born]], np.ones(len(born))])
-    turned = as_complex(velocities) * as_complex(player.way[sightings.steps[born]]).conj()
-    # As seen by a gun that is fixed, by one that faces left or right, and by one that faces any way.
-    views = velocities, mirrored, np.column_stack([turned.real, turned.imag])
-    clusters = [_commonest(each[-_MOST_SHOTS:], weights[-_MOST_SHOTS:]) for each in views]
-    gun = int(np.argmax(np.divide([weight for _, weight in clusters], _MORE_NEEDED)))
-    velocity = clusters[gun][0]
-    fired = np.linalg.norm(views[gun] - velocity, axis=1) < 0.35 * np.linalg.norm(velocity)
-    if weights[fired].sum() < _FEWEST_SHOTS / 2 or weights[fired].mean() < 0.2:
-        return None
+    for _ in range(_MOST_VOLLEYS):
+        if len(born) < _FEWEST_SHOTS:
+            return
+        steps = sightings.steps[born]
+        mirrored = velocities * np.column_stack([player.facing[steps], np.ones(len(born))])
+        turned = as_complex(velocities) * as_complex(player.way[steps]).conj()
+        views = velocities, mirrored, np.column_stack([turned.real, turned.imag])
+        gun, velocity, fired = _simplest_gun(views[:_GUNS], weights)
+        if weights[fired].sum() < _FEWEST_SHOTS / 2 or weights[fired].mean() < 0.2:
+            return
+        yield Volley(velocity, gun > 0, _flights(sightings, born[fired], velocity, gun == 2), steps[fired], gun == 2)
+        born, velocities, weights = born[~fired], velocities[~fired], weights[~fired]
 
+
+def _flights(sightings: Sightings, rows: NDArray[np.int64], velocity: Floats, any_way: bool) -> NDArray[np.bool_]:
+    """Which sightings are these `rows`, or later ones of the same things while they keep up their speed."""
     flying = np.zeros(len(sightings.rows), bool)
-    rows = born[fired]
     while len(rows):
         flying[rows] = True
         rows = sightings.next[rows]
         rows = rows[rows >= 0]
         flights = sightings.rows[rows, VELOCITY]
-        along = np.linalg.norm(flights, axis=1) * np.linalg.norm(velocity) if gun == 2 else np.abs(flights @ velocity)
+        along = np.linalg.norm(flights, axis=1) * np.linalg.norm(velocity) if any_way else np.abs(flights @ velocity)
         rows = rows[along > 0.4 * velocity @ velocity]
-    return Volley(velocity, gun > 0, flying, sightings.steps[born[fired]], gun == 2)
+    return flying
+
+
+def _simplest_gun(views: tuple[Floats, ...], weights: NDArray) -> tuple[int, Floats, NDArray[np.bool_]]:
+    """Which of the `views` of the departures to believe, the velocity of the shots in it, and which departures they are.
+
+    A gun that is thought to be fixed is seldom turned, so a few shots the other way must be enough to show that it does.
+    """
+    gun, velocity = 0, _commonest(views[0][-_MOST_SHOTS:], weights[-_MOST_SHOTS:])
+    fired = _are_near(views[0], velocity)
+    for freer, view in enumerate(views[1:], 1):
+        usual = _commonest(view[-_MOST_SHOTS:], weights[-_MOST_SHOTS:])
+        forwards, backwards = (weights @ (_are_near(view, sign * usual) & ~fired) for sign in (1, -1))
+        fits = _are_near(view, usual)
+        needed = max(_FEWEST_TURNED[0], _FEWEST_TURNED[1] * weights[fired].sum())
+        if forwards - 2 * backwards > needed and weights[fits].sum() > 0.6 * weights[fired].sum():
+            gun, velocity, fired = freer, usual, fits | fired
+    return gun, velocity, fired
+
+
+def _are_near(velocities: Floats, velocity: Floats) -> NDArray[np.bool_]:
+    return np.asarray(np.linalg.norm(velocities - velocity, axis=1) < 0.35 * np.linalg.norm(velocity))
 
 
 def _lasting_births(sightings: Sightings) -> NDArray[np.int64]:
@@ -165,11 +206,10 @@ def _departures(sightings: Sightings, player: PlayerState) -> tuple[NDArray[np.i
     return born[leaves & straight], velocities[leaves & straight]
 
 
-def _commonest(velocities: Floats, weights: NDArray) -> tuple[Floats, float]:
-    """The middle of the densest cluster, and its weight."""
+def _commonest(velocities: Floats, weights: NDArray) -> Floats:
+    """The middle of the densest cluster."""
     near = squared_distances(velocities, velocities) < 0.09 * (velocities**2).sum(1)[:, None]
-    density = near @ weights
-    return np.median(velocities[near[density.argmax()]], axis=0).astype(np.float32), float(density.max())
+    return np.median(velocities[near[(near @ weights).argmax()]], axis=0).astype(np.float32)
 
 
 def _hits(sightings: Sightings, volley: Volley, player: PlayerState, kinds: int) -> Floats:

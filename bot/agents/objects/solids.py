@@ -63,11 +63,12 @@ def within_room(move: Floats, player: PlayerState) -> Floats:
 
 
 def fit_solids(
-    history: History, sightings: Sightings, kinds: int, player: PlayerState, pushes: Floats | None = None
+    history: History, sightings: Sightings, kinds: int, player: PlayerState, pushes: Floats | None, has_fixtures: bool
 ) -> Solids | None:
     """A kind is solid on one side if a player on course to go through it there is usually left touching it instead.
 
-    `pushes` are the moves that the keys asked for. They show a wall that the player is too slow to run into.
+    `pushes` are the moves that the keys asked for. A player that chose to stop short of a thing was not stopped by it.
+    Among fixtures, they also show a wall that the player is too slow to run into.
     """
     # What kills the player stops it too.
     seen = (player.slot >= 0) & (np.roll(history.stretch, -_SURVIVED) == history.stretch)
@@ -88,8 +89,9 @@ def fit_solids(
     goes_on = np.roll(player.velocity, -2, 0)[steps][:, _AXIS] * _SIGN > speeds / 2
     stopped = on_course & (np.abs(after) <= SLACK) & unmoved & ~goes_on
     passed = on_course & ((after < -SLACK) | goes_on)
-    if pushes is not None:
-        asked = pushes[steps][:, _AXIS] * _SIGN
+    asked = speeds if pushes is None else pushes[steps][:, _AXIS] * _SIGN
+    stopped &= _meant_to_go_on(asked, speeds, before)
+    if has_fixtures:
         pressed = (asked > np.maximum(before, 0) + 1) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
         held = (before - after < asked / 2) & (np.abs(after) <= SLACK)
         stopped, passed = stopped | (pressed & held & unmoved), passed | (pressed & (after < np.minimum(before, 0) - 1))
@@ -98,6 +100,10 @@ def fit_solids(
     np.add.at(passes, sightings.kinds[rows], passed)
     solid = (stops >= _FEWEST_STOPS) & (stops > 2 * passes)
     return Solids(solid) if solid.any() else None
+
+
+def _meant_to_go_on(asked: Floats, speeds: Floats, room: Floats) -> NDArray[np.bool_]:
+    return np.asarray(asked > np.maximum(room + SLACK, speeds / 2))
 
 
 def room_through(sightings: Sightings, player: PlayerState, solids: Solids | None) -> Floats:

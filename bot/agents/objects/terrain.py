@@ -38,7 +38,7 @@ def meets_fixtures(
     fixtures = history._replace(objects=with_fixtures(history.objects) * ~present(history.objects)[..., None])
     kinds = find_kinds(fixtures.objects, rng)
     pushes = motion.move(player, *acting(history, actions, int(motion.delay)))
-    return fit_solids(fixtures, Sightings(fixtures, kinds), len(kinds), player, pushes) is not None
+    return fit_solids(fixtures, Sightings(fixtures, kinds), len(kinds), player, pushes, True) is not None
 
 
 def has_weight(history: History, player: PlayerState, motion: Motion) -> np.bool_:
