@@ -1,4 +1,4 @@
-"""The parts of a player that is drawn in pieces, such as a head and a trunk, or the characters of a ship made of text."""
+"""The parts of a player that is drawn in pieces, such as a head and a trunk, or the letters of a ship made of text."""
 
 import numpy as np
 from numpy.typing import NDArray

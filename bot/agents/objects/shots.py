@@ -168,9 +168,9 @@ def _flights(sightings: Sightings, rows: NDArray[np.int64], velocity: Floats, an
 
 
 def _simplest_gun(views: tuple[Floats, ...], weights: NDArray) -> tuple[int, Floats, NDArray[np.bool_]]:
-    """Which of the `views` of the departures to believe, the velocity of the shots in it, and which departures they are.
+    """Which of the `views` of the departures to believe, the shots' velocity in it, and which departures they are.
 
-    A gun that is thought to be fixed is seldom turned, so a few shots the other way must be enough to show that it does.
+    A gun that is thought to be fixed is seldom turned, so a few shots the other way must be enough to tell.
     """
     gun, velocity = 0, _commonest(views[0][-_MOST_SHOTS:], weights[-_MOST_SHOTS:])
     fired = _are_near(views[0], velocity)
