@@ -28,7 +28,10 @@ GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
 TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
-FOR_ABLATIONS = [*EXAMPLES, *TINY, "Alien", "Berzerk", "Frostbite", "Hero", "Qbert"]
+FOR_ABLATIONS = [
+    *EXAMPLES, *TINY, "AirRaid", "Alien", "Assault", "Berzerk", "DemonAttack", "Frostbite", "Hero", "Phoenix", "Qbert",
+    "Riverraid", "Trondead",
+]  # fmt: skip
 
 MINUTES = 20  # of a real game
 LONG_GAMES = ["freedroid", "kobodeluxe"]  # random play gets as long as the agent, or it would end too few

@@ -73,7 +73,8 @@ class Trails:
         grows, slides = is_tip & (mean(was_empty) > 0.5), ~compact & (8 * patches > np.bincount(labels))
         flies = patches == np.bincount(labels)  # as a ball does, whose colour a growing row of bricks may have
         votes = np.where(rest == 0, 1.0 * grows - slides - 0.3 * flies, -0.3 * (is_tip & (rest < _RECENT)))
-        colours = Pixels._make(each[newest] for each in pixels).palettes() > 0
+        fresh = times > latest[labels] - _RECENT  # the head may have a colour of its own
+        colours = Pixels._make(each[fresh] for each in pixels).palettes() > 0
         self._votes = (_MEMORY * self._votes + votes @ colours).clip(-_FEWEST_VOTES, _MOST_VOTES)
 
     def _parts(self, pixels: Pixels, count: int, own: NDArray[np.bool_], times: NDArray) -> tuple[Pixels, Objects]:

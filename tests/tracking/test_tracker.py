@@ -109,6 +109,13 @@ def test_a_snake_is_cut_into_its_head_and_still_pieces():
     assert len(rows) > 5 and not rows[1:, VELOCITY].any()
 
 
+def test_a_short_snake_whose_head_has_another_colour_is_cut_too():
+    path = [(8 * (t // 4 * 2 + min(t % 4, 2)), 8 * (t // 4 * 2 + max(t % 4 - 2, 0))) for t in range(27)]
+    snakes = [[(*path[t], RED), *((x, y, GREEN) for x, y in path[t - 3 : t])] for t in range(3, 27)]
+    rows = follow([BLACK, *(with_squares(BLACK, *snake) for snake in snakes)])[-1]
+    assert (rows[0, POSITION] == np.add(path[-1], 4)).all() and len(rows) > 1
+
+
 def test_a_ball_is_no_snake_though_something_of_its_colour_grows_now_and_then():
     path = [(8 * (t // 4 * 2 + min(t % 4, 2)), 8 * (t // 4 * 2 + max(t % 4 - 2, 0))) for t in range(22)]
     growths = [path[: t + 1] for t in range(22)] + [[]] * 100

@@ -5,10 +5,14 @@ import pytest
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.fitting import fit_world
+from bot.agents.objects.following import PlayerState
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import Memory
+from bot.agents.objects.sightings import Sightings
+from bot.agents.objects.solids import fit_solids
 from bot.agents.objects.world_model import WorldModel
-from bot.tracking.table import POSITION, SIZE, TRACK, present
+from bot.core.segment import Segment
+from bot.tracking.table import COLUMNS, POSITION, SIZE, TRACK, make_table, present
 from tests.agents.objects.playing import learn, random_play
 from tests.agents.tiny_games import Ledges, Meadow, Rooms
 
@@ -59,3 +63,19 @@ def test_scenery_that_stops_nothing_is_left_out():
 @pytest.mark.parametrize("game", [Rooms, pytest.param(Ledges, marks=pytest.mark.slow)])
 def test_it_learns_to_fetch_prizes(game):
     assert sum(learn(game(), 1800, epochs=1).rewards[-900:]) >= 10  # random play gets about 3
+
+
+def test_a_thing_that_the_player_chooses_to_stop_at_is_no_wall():
+    """It walks right up to a post, waits, and walks back."""
+    xs = np.tile(np.array([20, 26, 32, 38, 44, 50, 52, 52, 52, 46, 40, 34, 28, 22], np.float32), 10)
+    rows = np.zeros((len(xs), 2, COLUMNS), np.float32)
+    rows[..., POSITION], rows[..., SIZE], rows[..., TRACK] = 60, 8, (1, 2)
+    rows[:, 0, 0] = xs
+    objects = np.array([make_table(each, 160, 120) for each in rows])
+    memory, nothing = Memory(1, len(xs)), 0 * xs
+    memory.add(Segment(np.zeros((len(xs) + 1, 1)), nothing[:, None].astype(int), nothing, nothing, 0, objects=objects))
+    history, moves = memory.history(), np.column_stack([np.diff(xs, prepend=xs[0]), nothing])
+    player = PlayerState(nothing.astype(int), rows[:, 0, POSITION], rows[:, 0, SIZE], moves, moves, nothing)
+    sightings, chosen = Sightings(history, np.zeros((1, 7), np.float32)), np.roll(moves, -1, 0)
+    assert fit_solids(history, sightings, 1, player, chosen, False) is None
+    assert fit_solids(history, sightings, 1, player, np.where(chosen == 2, 6, chosen), False).stops[0, 2]
