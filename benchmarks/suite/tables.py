@@ -60,7 +60,7 @@ def real_row(game, measure, agent="default"):
     parts = [
         f"{name}: {number(max(scores))}" for name, scores in (("Random", random), ("best constant", constant)) if scores
     ]
-    bar = GOAL * max(random + constant) if random else None
+    bar = GOAL * max(random + constant) if random and max(random + constant) > 0 else None  # 0 gives no ratio
     cells = row(game, measure, real_score, median, "; ".join(parts), bar, agent)
     if cells[-1] == "yes" and len(constant) < len(constant_actions(game)):
         cells[-1] = ""  # a constant action that has not been tried might score more

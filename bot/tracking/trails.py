@@ -12,14 +12,20 @@ _RECENT = 4  # steps
 _WATCH, _EVERY = 32, 128  # steps. With no sign of a trail it looks only now and then, to save time
 _TIP = 0.6  # the most of a bent trail's width, and of its height, that its new part takes up
 _PIECES = 20  # along the picture's longer side
-_TRIM = 6  # pixels, at most, off a piece's size, so that going alongside it is no touch
+_SLIVER = 0.25  # of the head's area
+_TRIM = 6  # pixels, at most, off the size of a head or a piece, so that going alongside something is no touch
 # Heads are told from pieces, and both from anything else, by their colour and by these, in place of texture and size.
 _FORM, _HEAD_FORM, _PIECE_FORM = slice(APPEARANCE.start + 3, APPEARANCE.stop), (-3, 2.5, 2.5, 4), (-6, 2.5, 2.5, 4)
+_COLOUR = slice(APPEARANCE.start, _FORM.start)
 
 
-def is_piece(rows: Objects) -> NDArray[np.bool_]:
-    """Which rows are pieces of a trail behind its head."""
-    return np.asarray(rows[:, _FORM.start] < (_HEAD_FORM[0] + _PIECE_FORM[0]) / 2)
+def is_piece(appearances: Objects) -> NDArray[np.bool_]:
+    """Which are those of pieces of a trail behind its head."""
+    return np.asarray(appearances[:, _FORM.start - APPEARANCE.start] < (_HEAD_FORM[0] + _PIECE_FORM[0]) / 2)
+
+
+def is_head(appearances: Objects) -> NDArray[np.bool_]:
+    return np.asarray(np.abs(appearances[:, _FORM.start - APPEARANCE.start] - _HEAD_FORM[0]) < 0.5)
 
 
 class Trails:
@@ -82,12 +88,18 @@ class Trails:
         head = own & (times == _newest(pixels.blobs, times)[pixels.blobs])
         side = max(self._since.shape) // _PIECES + 1
         piece = pixels.y // side * _PIECES + pixels.x // side
-        used, labels = np.unique(pixels.blobs + count * np.where(own, (2 + piece) * ~head, 1), return_inverse=True)
+        codes = pixels.blobs + count * np.where(own, (2 + piece) * ~head, 1)
+        # The edge of a cell may cut off a sliver, which has the colour of whatever lies beside the trail.
+        whole = (codes < 2 * count) | (np.bincount(codes)[codes] > _SLIVER * np.bincount(pixels.blobs, head).max())
+        pixels = Pixels._make(each[whole] for each in pixels)
+        used, labels = np.unique(codes[whole], return_inverse=True)
         kept = Pixels._make(each[labels < MAX_OBJECTS] for each in pixels._replace(blobs=labels))
         parts, heads, pieces = describe(kept), used[:MAX_OBJECTS] < count, used[:MAX_OBJECTS] >= 2 * count
         parts[heads, _FORM], parts[pieces, _FORM] = _HEAD_FORM, _PIECE_FORM
+        if pieces.any():  # so that they are all of one kind
+            parts[pieces, _COLOUR] = np.median(parts[pieces, _COLOUR], axis=0)
         trim = min(_TRIM, 0.75 * float(np.median(parts[heads, SIZE].min(1))))
-        parts[pieces, SIZE] = (parts[pieces, SIZE] - trim).clip(1)
+        parts[heads | pieces, SIZE] = (parts[heads | pieces, SIZE] - trim).clip(1)
         return kept, parts
 
 
