@@ -308,9 +308,6 @@ ABLATIONS = {
     "trimming": Ablation(
         "Keeping the player to its usual size", ("Seaquest", "Riverraid"), patch(f"{_OBJECTS}.following._SWOLLEN", 99)
     ),
-    "deadly-trails": Ablation(
-        "Taking a snake's body to be deadly", ("Snake",), patch(f"{_OBJECTS}.fitting._fear_trails", lambda *_: None)
-    ),
     "debris": Ablation("Not blaming a loss on its debris", ("AirRaid",), patch(f"{_OBJECTS}.events._DEBRIS_AGE", 0)),
     "paying-shots": Ablation("Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.shots._MOST_VOLLEYS", 1)),
     "chosen-stops": Ablation(

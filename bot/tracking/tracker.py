@@ -153,7 +153,7 @@ class Tracker:
         bounced = (moved * old[:, VELOCITY] < -1.5) | leapt[known, None]
         share = np.where(bounced | self._bounced[tracks], 1, np.maximum(0.4, 1 / (1 + old[:, AGE, None])))
         new[:, VELOCITY] = old[:, VELOCITY] + share * (moved - old[:, VELOCITY])
-        new[is_piece(new[:, APPEARANCE]), VELOCITY] = 0  # its middle shifts as it fills or empties
+        new[is_piece(new), VELOCITY] = 0  # its middle shifts as it fills or empties
         new[:, APPEARANCE] = old[:, APPEARANCE] + 0.35 * (new[:, APPEARANCE] - old[:, APPEARANCE])
         new[:, TRACK], new[:, AGE] = old[:, TRACK], np.minimum(old[:, AGE] + 1, LAST_TRACK)
         blobs[known] = new

@@ -19,12 +19,13 @@ _FORM, _HEAD_FORM, _PIECE_FORM = slice(APPEARANCE.start + 3, APPEARANCE.stop), (
 _COLOUR = slice(APPEARANCE.start, _FORM.start)
 
 
-def is_piece(appearances: Objects) -> NDArray[np.bool_]:
-    """Which are those of pieces of a trail behind its head."""
-    return np.asarray(appearances[:, _FORM.start - APPEARANCE.start] < (_HEAD_FORM[0] + _PIECE_FORM[0]) / 2)
+def is_piece(rows: Objects) -> NDArray[np.bool_]:
+    """Which rows are pieces of a trail behind its head."""
+    return np.asarray(rows[:, _FORM.start] < (_HEAD_FORM[0] + _PIECE_FORM[0]) / 2)
 
 
-def is_head(appearances: Objects) -> NDArray[np.bool_]:
+def is_head(appearances: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Which `appearances` are those of a trail's head."""
     return np.asarray(np.abs(appearances[:, _FORM.start - APPEARANCE.start] - _HEAD_FORM[0]) < 0.5)
 
 

@@ -40,7 +40,7 @@ from bot.agents.objects.terrain import Terrain, has_weight, meets_fixtures
 from bot.agents.objects.triggers import key_values
 from bot.agents.objects.world_model import WorldModel, is_wary, pointer_state
 from bot.tracking.table import picture_size, with_fixtures
-from bot.tracking.trails import is_head, is_piece
+from bot.tracking.trails import is_head
 
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _HARMFUL = 0.2  # of a life
@@ -168,7 +168,6 @@ def _fit_rest(
     contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
     contacts.values[: len(kinds)] *= ~own_shots
     contacts.doubts[: len(kinds)] *= ~own_shots
-    _fear_trails(contacts, kinds)
     is_barren, is_paddle = not (outcomes.gains[-_DROUGHT:] > 0).any(), _is_paddle(motion, contacts, events)
     revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
     courses = fit_courses(sightings, len(kinds), player)
@@ -187,11 +186,6 @@ def _fit_rest(
     paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
     # A paddle's points come from wherever its ball goes next.
     return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
-
-
-def _fear_trails(contacts: ContactValues, kinds: Floats) -> None:
-    """Changes `contacts` in place. A snake always touches its own neck, so it cannot learn that its body is deadly."""
-    contacts.values[: len(kinds)][is_piece(kinds)] = -1
 
 
 def _unexplained_losses(outcomes: Outcomes, events: Events, contacts: ContactValues) -> NDArray[np.bool_]:
