@@ -211,7 +211,7 @@ ABLATIONS = {
     "following": Ablation(
         "Shots that fly whichever way the player last walked",
         ("Horde",),
-        patch(f"{_OBJECTS}.shots._GUNS", 2),
+        patch(f"{_OBJECTS}.departures._GUNS", 2),
     ),
     "ducking": Ablation(
         "Taking a ducking player to be upright", ("Runner",), patch(f"{_OBJECTS}.following._DUCKED", 0)
@@ -300,19 +300,17 @@ ABLATIONS = {
     "wide-corridors": Ablation(
         "Measuring how wide a maze's corridors are", ("Labyrinth",), patch(f"{_OBJECTS}.floorplan._REACH", (2, 2))
     ),
-    "parts": Ablation(
-        "Joining a player that is drawn in pieces",
-        ("Trondead", "DemonAttack"),
-        patch(f"{_OBJECTS}.fitting.find_parts", lambda *_: []),
-    ),
     "trimming": Ablation(
-        "Keeping the player to its usual size", ("Seaquest", "Riverraid"), patch(f"{_OBJECTS}.following._SWOLLEN", 99)
+        "Keeping the player to its usual size",
+        ("Seaquest", "Riverraid", "Assault", "Phoenix", "DemonAttack"),
+        patch(f"{_OBJECTS}.following._SWOLLEN", 99),
     ),
-    "debris": Ablation("Not blaming a loss on its debris", ("AirRaid",), patch(f"{_OBJECTS}.events._DEBRIS_AGE", 0)),
-    "paying-shots": Ablation("Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.shots._MOST_VOLLEYS", 1)),
+    "paying-shots": Ablation(
+        "Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.departures._MOST_VOLLEYS", 1)
+    ),
     "chosen-stops": Ablation(
         "Taking no stop that the player chose for a wall",
-        ("DemonAttack", "Phoenix"),
+        ("RoadRunner", "JourneyEscape"),
         patch(f"{_OBJECTS}.solids._meant_to_go_on", lambda *_: True),
     ),
 }

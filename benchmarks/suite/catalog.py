@@ -29,8 +29,8 @@ GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
 TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
 FOR_ABLATIONS = [
-    *EXAMPLES, *TINY, "AirRaid", "Alien", "Assault", "Berzerk", "DemonAttack", "Frostbite", "Hero", "Phoenix", "Qbert",
-    "Riverraid", "Trondead",
+    *EXAMPLES, *TINY, "Alien", "Assault", "Berzerk", "DemonAttack", "Frostbite", "Hero", "JourneyEscape", "Phoenix",
+    "Qbert", "Riverraid", "RoadRunner",
 ]  # fmt: skip
 
 MINUTES = 20  # of a real game

@@ -126,8 +126,7 @@ class PlanningController:
             acting = self._past[::-1][int(model.motion.delay) :][:2]
             keys, targets = actions.combination_of(acting), actions.cells[actions.cell_of(acting)] * size
             self._obedience.watch(objects, model.motion, keys, targets)
-        costs = self._obedience.costs(objects, model.player)
-        return self._follower.follow(objects, costs, model.player.is_part(objects), scroll)
+        return self._follower.follow(objects, self._obedience.costs(objects, model.player), scroll)
 
     def _nearest_to_preferred(self, good: NDArray[np.int64]) -> Action:
         actions = self._actions

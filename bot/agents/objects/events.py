@@ -9,12 +9,11 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import AGE, APPEARANCE, MAX_OBJECTS, POSITION, SIZE, VELOCITY
+from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY
 
 EDGES = 4
 # A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
 _REBOUND_STEPS, _USUAL_REBOUND = 3, 0.3
-_DEBRIS_AGE = 2  # steps: anything younger that meets the player is more likely a piece of it than the cause of a loss
 _FEW_BALLS = 2.5  # in a picture. The tracker mixes up the things of a crowd, which looks like a rebound too
 
 
@@ -62,8 +61,7 @@ def find_events(
     before = history.earlier(1)
     edges = (edges - edges[before] * (before < np.arange(length))[:, None]).clip(0).astype(np.float32)
     overlaps = (0.75 - gaps / 3).clip(0, 1)
-    is_debris = (rows[:, AGE] < _DEBRIS_AGE) & (player.slot[steps] < MAX_OBJECTS)  # a pointer has no row, and no pieces
-    touches = onsets(overlaps) * seen[steps] * ~is_debris
+    touches = onsets(overlaps) * seen[steps]
     # What appears on top of the player, such as its own shot or explosion, has not been run into.
     emitted = np.flatnonzero((sightings.previous < 0) & (overlaps > 0) & others)
     while len(emitted):

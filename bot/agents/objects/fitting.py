@@ -1,13 +1,13 @@
 """Fitting a world model to the memory: first the player and its motion, and then all that depends on them."""
 
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.body import find_parts
 from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.dynamics import fit_dynamics
@@ -97,11 +97,7 @@ def _fit_objects(
             _Control(steered.appearance, steered.player, steered.motion, steered=steered),
         )
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
-        is_last = last is not None and appearance is last.player
         player = follow_through(history, appearance)
-        if not is_last and len(parts := find_parts(sightings, kinds, player)):
-            appearance = appearance._replace(parts=parts)
-            player = follow_through(history, appearance)
         pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay))) if last else None
         solids = None
         if not actions.has_pointer:
@@ -113,7 +109,7 @@ def _fit_objects(
         is_snake = is_head(appearance.appearances).any()  # routes would lead it into itself
         maze = None if is_snake else fit_maze(history, player, actions, last.maze if last else None)
         # Walls make any player's motion erratic. And a rough model of the last player is better than a stale one.
-        sure = maze is not None or appearance.is_sprite or is_last
+        sure = maze is not None or appearance.is_sprite or (last is not None and appearance is last.player)
         told = with_respawns(history, player)
         if motion := fit_motion(told, player, actions, sure):
             return fit(told, _Control(appearance, player, with_open_edges(motion, told, player, actions), solids, maze))
@@ -157,7 +153,8 @@ def _fit_rest(
         moves = all_alike if actions.has_pointer else distinct_moves(motion, player, used, rng)
         volleys = find_shots(sightings, len(kinds), player, size, len(set(moves)) < len(moves)) if appearance else []
     shots, by_shots, flying = None, np.zeros_like(outcomes.gains), np.zeros(len(sightings.rows), bool)
-    if volleys and not is_ball(volleys[0], sightings, player, events.rebounding):
+    volleys = list(takewhile(lambda each: not is_ball(each, sightings, player, events.rebounding), volleys))
+    if volleys:
         shots, by_shots, flying = fit_shots(history, sightings, kinds, player, actions, outcomes.gains, volleys)
     own_shots, shared = shot_kinds(sightings, len(kinds), flying, shots)
     if (shared & events.rebounding).any():  # enemy fire that ends as a shot sets out looks like a rebound

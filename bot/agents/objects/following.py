@@ -12,7 +12,7 @@ from bot.tracking.table import POSITION, SIZE, TRACK, VELOCITY, Objects, picture
 FAR = 1e4  # pixels
 WALKING = 1.5  # pixels a step. Less may be a change of pose
 _DUCKED = 0.75  # of its height
-_SWOLLEN, _GROWTH = 0.2, 0.25  # of its usual size; pixels a step by which that can change
+_SWOLLEN, _GROWTH = 0.2, 0.25  # of its usual size; pixels a step by which that can grow
 _STILL = np.zeros(2, np.float32)
 _IDLE = 10  # steps. What has not moved in so many, since it was first picked, may be an icon
 
@@ -36,10 +36,8 @@ class PlayerState(NamedTuple):
 
 
 def without_player(objects: Objects, player: PlayerState) -> Objects:
-    """The rows of everything else that shows. What lies wholly within the player's box counts as a part of it."""
-    others = present(objects) & (
-        np.abs(objects[:, POSITION] - player.position) > (player.size - objects[:, SIZE] + 1) / 2
-    ).any(1)
+    """The rows of everything else that shows."""
+    others = present(objects)
     others[player.slot] = False
     return objects[others].astype(np.float32)
 
@@ -51,16 +49,11 @@ class PlayerFollower:
         zero = np.zeros(2, np.float32)
         self.state = PlayerState(np.int64(-1), zero, zero + 1, zero, zero, np.float32(1))  # type: ignore[arg-type]
         self._track, self._unseen, self._table, self._repeated = 0.0, 99, b"", False
-        self._size = np.zeros(2, np.float32)  # a running median
+        self._size = np.zeros(2, np.float32)  # its usual one: a running quantile
         self._idle_steps: int | None = 0  # None once it has moved
 
-    def follow(
-        self, objects: Objects, costs: NDArray[np.float32], parts: NDArray[np.bool_], scroll: NDArray[np.float32]
-    ) -> PlayerState:
-        """`parts` marks the rows that may be pieces of it.
-
-        Speeds are measured against the ground, which has moved across the picture by `scroll`.
-        """
+    def follow(self, objects: Objects, costs: NDArray[np.float32], scroll: NDArray[np.float32] = _STILL) -> PlayerState:
+        """Speeds are measured against the ground, which has moved across the picture by `scroll`."""
         old, table = self.state, objects.tobytes()
         repeats, self._table = table == self._table, table
         if repeats and not self._repeated:  # a tick that fell between two of the game's frames
@@ -82,7 +75,7 @@ class PlayerFollower:
             self._unseen += 1
             self.state = old._replace(slot=np.int64(-1), scroll=scroll)  # type: ignore[arg-type]
             return self.state
-        found = _upright(_whole(objects[slot].astype(np.float32), objects[parts]), old)
+        found = _upright(objects[slot].astype(np.float32), old)
         if not self._size.any():
             self._size += found[SIZE]
         elif self._unseen < 3:
@@ -96,27 +89,9 @@ class PlayerFollower:
         drift = (old.drift + moved) / 2
         facing = np.sign(drift[0]) if abs(drift[0]) > 1 else old.facing
         way = moved / speed if (speed := np.hypot(*moved)) > WALKING else old.way
-        state = np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing
-        self.state = PlayerState(*state, scroll=scroll, way=way)  # type: ignore[arg-type]
+        parts = np.int64(slot), found[POSITION], found[SIZE], moved, drift, facing
+        self.state = PlayerState(*parts, scroll=scroll, way=way)  # type: ignore[arg-type]
         return self.state
-
-
-def is_adjacent(rows: Objects, position: NDArray[np.float32], size: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Whether each row is near enough to a box to be a piece of the same thing."""
-    gaps = (np.abs(rows[..., POSITION] - position) - (rows[..., SIZE] + size) / 2).max(-1)
-    return np.asarray(gaps < 2 + size.max(-1) / 3)
-
-
-def _whole(row: Objects, parts: Objects) -> Objects:
-    """The row, with a box that also holds those of the `parts` that are beside it."""
-    if len(parts):
-        pieces = np.vstack([row, parts[is_adjacent(parts, row[POSITION], row[SIZE])]])
-        low, high = (
-            (pieces[:, POSITION] - pieces[:, SIZE] / 2).min(0),
-            (pieces[:, POSITION] + pieces[:, SIZE] / 2).max(0),
-        )
-        row[POSITION], row[SIZE] = (low + high) / 2, high - low
-    return row
 
 
 def _upright(row: Objects, old: PlayerState) -> Objects:
@@ -145,9 +120,7 @@ def follow_through(history: History, appearance: PlayerAppearance, scroll: NDArr
     scroll = np.broadcast_to(scroll, (len(continues), 2))
     for start in range(0, len(continues), 2048):
         tables = history.objects[start : start + 2048].astype(np.float32)
-        for step, each in enumerate(
-            zip(tables, appearance.costs(tables), appearance.is_part(tables), strict=True), start
-        ):
-            states.append(follower.follow(*each, scroll[step]))
+        for step, (table, costs) in enumerate(zip(tables, appearance.costs(tables), strict=True), start):
+            states.append(follower.follow(table, costs, scroll[step]))
             follower = follower if continues[step] else PlayerFollower()
     return PlayerState(*map(np.array, zip(*states, strict=True)))

@@ -48,7 +48,6 @@ class PlayerAppearance(NamedTuple):
     icons: NDArray[np.float32]  # the places of still things that look like it, such as spare lives
     doubles: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # appearances very near its own, of other things
     rivals: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # kinds somewhat like it, which show beside it
-    parts: NDArray[np.float32] = np.zeros((0, 7), np.float32)  # appearances of the other pieces of its body
 
     @classmethod
     def of_kinds(cls, sightings: Sightings, kinds: NDArray[np.float32], sureness: NDArray) -> "PlayerAppearance":
@@ -59,11 +58,6 @@ class PlayerAppearance(NamedTuple):
     def is_sprite(self) -> bool:
         """Whether a detector picks it out."""
         return bool((self.appearances == SPRITE_APPEARANCE).all())
-
-    def is_part(self, objects: Objects) -> NDArray[np.bool_]:
-        """Which rows look like a piece of its body."""
-        distances = squared_distances(objects[..., APPEARANCE], self.parts)
-        return present(objects) & (distances.min(-1, initial=np.inf) < (1.5 * RADIUS) ** 2)
 
     def costs(self, objects: Objects) -> NDArray[np.float32]:
         """How unlike the player each row is."""

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from bot.agents.objects.shots import _simplest_gun, find_shots, is_ball
+from bot.agents.objects.departures import _simplest_gun
+from bot.agents.objects.shots import find_shots, is_ball
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.world_model import WorldModel
 from bot.tracking.table import COLUMNS, POSITION, SIZE, picture_size

@@ -383,7 +383,7 @@ def test_a_still_icon_is_not_followed_while_a_thing_like_it_moves():
     slots = []
     for step in range(20):
         table[1, POSITION] = 10 + 2 * step, 80
-        slots.append(follower.follow(table, np.array([0, 0.4, np.inf]), np.zeros(3, bool), np.zeros(2)).slot)
+        slots.append(follower.follow(table, np.array([0, 0.4, np.inf])).slot)
     assert slots[0] == 0 and slots[-5:] == [1] * 5
 
 
