@@ -300,11 +300,6 @@ ABLATIONS = {
     "wide-corridors": Ablation(
         "Measuring how wide a maze's corridors are", ("Labyrinth",), patch(f"{_OBJECTS}.floorplan._REACH", (2, 2))
     ),
-    "trimming": Ablation(
-        "Keeping the player to its usual size",
-        ("Seaquest", "Riverraid", "Assault", "Phoenix", "DemonAttack"),
-        patch(f"{_OBJECTS}.following._SWOLLEN", 99),
-    ),
     "paying-shots": Ablation(
         "Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.departures._MOST_VOLLEYS", 1)
     ),

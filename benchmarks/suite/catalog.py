@@ -29,9 +29,17 @@ GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
 TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
 FOR_ABLATIONS = [
-    *EXAMPLES, *TINY, "Alien", "Assault", "Berzerk", "DemonAttack", "Frostbite", "Hero", "JourneyEscape", "Phoenix",
-    "Qbert", "Riverraid", "RoadRunner",
-]  # fmt: skip
+    *EXAMPLES,
+    *TINY,
+    "Alien",
+    "Assault",
+    "Berzerk",
+    "Frostbite",
+    "Hero",
+    "JourneyEscape",
+    "Qbert",
+    "RoadRunner",
+]
 
 MINUTES = 20  # of a real game
 LONG_GAMES = ["freedroid", "kobodeluxe"]  # random play gets as long as the agent, or it would end too few

@@ -9,7 +9,7 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.streams import Volley
-from bot.tracking.table import AGE, POSITION, SIZE, squared_distances
+from bot.tracking.table import AGE, POSITION, SIZE, VELOCITY, squared_distances
 
 _FEWEST_SHOTS, _MOST_SHOTS = 8, 600
 _SLOWEST = 2  # pixels a step

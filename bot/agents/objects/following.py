@@ -12,7 +12,6 @@ from bot.tracking.table import POSITION, SIZE, TRACK, VELOCITY, Objects, picture
 FAR = 1e4  # pixels
 WALKING = 1.5  # pixels a step. Less may be a change of pose
 _DUCKED = 0.75  # of its height
-_SWOLLEN, _GROWTH = 0.2, 0.25  # of its usual size; pixels a step by which that can grow
 _STILL = np.zeros(2, np.float32)
 _IDLE = 10  # steps. What has not moved in so many, since it was first picked, may be an icon
 
@@ -49,7 +48,6 @@ class PlayerFollower:
         zero = np.zeros(2, np.float32)
         self.state = PlayerState(np.int64(-1), zero, zero + 1, zero, zero, np.float32(1))  # type: ignore[arg-type]
         self._track, self._unseen, self._table, self._repeated = 0.0, 99, b"", False
-        self._size = np.zeros(2, np.float32)  # its usual one: a running quantile
         self._idle_steps: int | None = 0  # None once it has moved
 
     def follow(self, objects: Objects, costs: NDArray[np.float32], scroll: NDArray[np.float32] = _STILL) -> PlayerState:
@@ -76,11 +74,6 @@ class PlayerFollower:
             self.state = old._replace(slot=np.int64(-1), scroll=scroll)  # type: ignore[arg-type]
             return self.state
         found = _upright(objects[slot].astype(np.float32), old)
-        if not self._size.any():
-            self._size += found[SIZE]
-        elif self._unseen < 3:
-            self._size += (found[SIZE] - self._size).clip(-_GROWTH / 2, _GROWTH)
-            found = _trimmed(found, self._size, old.position + old.velocity * (1 + self._unseen) + scroll)
         moved = (found[POSITION] - old.position) / (1 + self._unseen) - scroll
         if self._unseen > 2 or np.abs(moved).max() > picture_size(objects).max() / 4:
             moved, self._idle_steps = moved * 0, 0  # it has been put somewhere else
@@ -101,16 +94,6 @@ def _upright(row: Objects, old: PlayerState) -> Objects:
     stays = abs(row[POSITION][0] - old.position[0]) < 1 + (width - old.size[0]) / 2  # unlike a thing that has turned
     if height < _DUCKED * old.size[1] and stays and -1 < sunk < 1 + 1.5 * falling:
         row[POSITION][1], row[SIZE][1] = old.position[1] + sunk, old.size[1]
-    return row
-
-
-def _trimmed(row: Objects, usual: NDArray[np.float32], expected: NDArray[np.float32]) -> Objects:
-    """A box that has swollen, as when a shot is leaving, is cut back to the `usual` size at the likelier end."""
-    for axis, extra in enumerate((row[SIZE] - usual).tolist()):
-        if extra > max(2, _SWOLLEN * usual[axis]):
-            shift = round(2 * (expected[axis] - row[POSITION][axis]) / extra)
-            row[POSITION][axis] += min(max(shift, -1), 1) * extra / 2
-            row[SIZE][axis] = usual[axis]
     return row
 
 
