@@ -20,9 +20,10 @@ _FEWEST_TURNED = 3, 0.02  # shots, and their share of all, that only a gun that 
 
 def followed_shots(sightings: Sightings, kinds: int, player: PlayerState) -> Iterator[Volley]:
     """One volley for each way in which things leave the player, the commonest first."""
-    born, velocities = _departures(sightings, player)
+    births = _lasting_births(sightings)
+    born, velocities = _departures(sightings, births, player)
     # Stars and rocks also come out from behind the player, but most of them appear elsewhere.
-    kind_births = np.bincount(sightings.kinds[_lasting_births(sightings)], minlength=kinds)
+    kind_births = np.bincount(sightings.kinds[births], minlength=kinds)
     weights = (np.bincount(sightings.kinds[born], minlength=kinds) / np.maximum(kind_births, 1))[sightings.kinds[born]]
     for _ in range(_MOST_VOLLEYS):
         if len(born) < _FEWEST_SHOTS:
@@ -60,8 +61,8 @@ def _simplest_gun(views: tuple[Floats, ...], weights: NDArray) -> tuple[int, Flo
     fired = _are_near(views[0], velocity)
     for freer, view in enumerate(views[1:], 1):
         usual = _commonest(view[-_MOST_SHOTS:], weights[-_MOST_SHOTS:])
-        forwards, backwards = (weights @ (_are_near(view, sign * usual) & ~fired) for sign in (1, -1))
         fits = _are_near(view, usual)
+        forwards, backwards = weights @ (fits & ~fired), weights @ (_are_near(view, -usual) & ~fired)
         needed = max(_FEWEST_TURNED[0], _FEWEST_TURNED[1] * weights[fired].sum())
         if forwards - 2 * backwards > needed and weights[fits].sum() > 0.6 * weights[fired].sum():
             gun, velocity, fired = freer, usual, fits | fired
@@ -77,9 +78,8 @@ def _lasting_births(sightings: Sightings) -> NDArray[np.int64]:
     return born[sightings.next[sightings.next[born]] >= 0]
 
 
-def _departures(sightings: Sightings, player: PlayerState) -> tuple[NDArray[np.int64], Floats]:
-    """The first sightings of things that left the player's side in a straight line, and their velocities."""
-    born = _lasting_births(sightings)
+def _departures(sightings: Sightings, born: NDArray[np.int64], player: PlayerState) -> tuple[NDArray[np.int64], Floats]:
+    """Those of the things just `born` that left the player's side in a straight line, and their velocities."""
     steps, second = sightings.steps[born], sightings.next[born]
     start, middle, end = (sightings.rows[each, POSITION] for each in (born, second, sightings.next[second]))
     velocities, offsets = (end - start) / 2, start - player.position[steps]

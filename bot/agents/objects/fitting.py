@@ -98,9 +98,9 @@ def _fit_objects(
         )
     for appearance in player_candidates(history, sightings, kinds, actions, last.player if last else None, rng):
         player = follow_through(history, appearance)
-        pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay))) if last else None
         solids = None
         if not actions.has_pointer:
+            pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay))) if last else None
             solids = fit_solids(history, sightings, len(kinds), player, pushes, has_fixtures)
         if solids:
             scroll = scrolling(history.objects[history.earlier(1)], history.objects, kinds, solids, has_fixtures)
