@@ -300,6 +300,26 @@ ABLATIONS = {
     "wide-corridors": Ablation(
         "Measuring how wide a maze's corridors are", ("Labyrinth",), patch(f"{_OBJECTS}.floorplan._REACH", (2, 2))
     ),
+    "roll-outs": Ablation(
+        "The motion network away from solid things",
+        ("Flappy", "LiveBird", "Runner"),
+        patch(f"{_OBJECTS}.dynamics._BETTER", 0),
+    ),
+    "waiting": Ablation(
+        "Trying keys when nothing moves",
+        ("LiveBird",),
+        patch(f"{_OBJECTS}.standstills.StandstillWatch.is_waiting", lambda *_: False),
+    ),
+    "halts": Ablation(
+        "Dating a loss back to where all else halted",
+        ("LiveBird",),
+        patch(f"{_OBJECTS}.fitting.halted_steps", lambda *_: False),
+    ),
+    "flying": Ablation(
+        "A player that flies waits in the middle, and has no Q-function",
+        ("Flappy", "LiveBird"),
+        patch(f"{_OBJECTS}.fitting.is_airborne", lambda *_: False),
+    ),
     "paying-shots": Ablation(
         "Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.departures._MOST_VOLLEYS", 1)
     ),

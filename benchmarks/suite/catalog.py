@@ -27,7 +27,20 @@ UNSEEN = sorted({path.parent.name for path in PROFILES.glob("*/game.toml")} - {*
 GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen": UNSEEN}
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
-TINY = ["Horde", "Labyrinth", "Lanes", "Ledges", "Meadow", "Pit", "Rooms", "Runner", "SlowSnake", "Snake", "Tower"]
+TINY = [
+    "Horde",
+    "Labyrinth",
+    "Lanes",
+    "Ledges",
+    "LiveBird",
+    "Meadow",
+    "Pit",
+    "Rooms",
+    "Runner",
+    "SlowSnake",
+    "Snake",
+    "Tower",
+]
 FOR_ABLATIONS = [
     *EXAMPLES,
     *TINY,

@@ -582,6 +582,22 @@ class Bird(GameEnv):
         return picture
 
 
+class LiveBird(Bird):
+    """As on a desktop, a flap begins halfway through a step. After a crash all else halts, and it waits for a flap."""
+
+    def step(self, action):
+        for flaps in (False, action[0]):
+            self.fall = -3 if flaps and self.alive else self.fall + 0.4
+            self.y = min(self.y + self.fall, 156)
+        if not self.alive:
+            return self.draw(), 0.0, bool(action[0] and self.y == 156), False, {}
+        self.pipe -= 4
+        self.alive = 3 < self.y < 156 and not (12 < self.pipe < 26 and abs(self.y - self.gap) > 20)
+        if passed := self.alive and self.pipe < 4:
+            self.pipe, self.gap = 110, self.np_random.integers(50, 100)
+        return self.draw(), float(passed), False, False, {}
+
+
 class Runner(GameEnv):
     """A runner that can jump or duck, among blocks of its own colour and nearly its size. Every other step pays."""
 

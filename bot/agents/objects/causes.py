@@ -21,12 +21,11 @@ def find_causes(
 
     It is when the player vanished or stopped obeying, unless touches line up better with a fixed time before.
     """
-    steps, starts = np.arange(len(seen)), history.stretch_starts[shown]
+    starts = history.stretch_starts[shown]
     steady = seen & np.roll(seen, 1) & np.roll(seen, 2)  # an explosion may pass for the player for a moment
     unchanged = (history.objects[..., AGE] == np.roll(history.objects[..., AGE], -1, axis=0)).all(1)
     steady &= ~(unchanged & np.roll(unchanged, -1))  # some games freeze the picture instead
-    last_seen = np.maximum.accumulate(np.where(steady, steps, -LONGEST_DEATH))[shown]
-    vanished = np.where((last_seen >= starts) & (shown - last_seen < LONGEST_DEATH), last_seen, shown)
+    vanished = last_before(shown, history, steady)
     if not len(shown):
         return vanished
     vanished = _stunning_touches(vanished, starts, touches.max(1) > 0.3, np.broadcast_to(obeyed, seen.shape))
@@ -40,6 +39,12 @@ def find_causes(
     first = max(rough - 1, 0)
     lag = first + _evidence(touches, seen, lagged[first : rough + 2]).argmax()
     return np.asarray(lagged[lag if lag > AT_ONCE else 0])
+
+
+def last_before(ends: NDArray[np.int64], history: History, holds: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """For each of the `ends`, the last step at which something `holds`. It is the end itself if that was long ago."""
+    last = np.maximum.accumulate(np.where(holds, np.arange(len(holds)), -LONGEST_DEATH))[ends]
+    return np.where((last >= history.stretch_starts[ends]) & (ends - last < LONGEST_DEATH), last, ends)
 
 
 def _stunning_touches(

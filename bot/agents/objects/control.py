@@ -14,6 +14,7 @@ from bot.agents.objects.roaming import Roamer
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.slow_games import has_moved
 from bot.agents.objects.solids import scrolling
+from bot.agents.objects.standstills import StandstillWatch
 from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.pixels import Picture
@@ -55,7 +56,7 @@ class PlanningController:
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
         self._follower, self._obedience = PlayerFollower(), Obedience()
-        self._routes, self._roamer = RouteFinder(), Roamer()
+        self._routes, self._roamer, self._standstill = RouteFinder(), Roamer(), StandstillWatch()
         self._random_steps = self._waited = 0
         self._experience = 0
         self._exploits = True
@@ -95,7 +96,9 @@ class PlanningController:
         if steering := look_ahead.model.steering:
             self._heading = steering.heading(objects, player, actions.combination_of(self._past), self._heading)
         action, value = self._preferred, 0.0
-        if (maze := look_ahead.model.maze) and player.slot >= 0:
+        if look_ahead.model.player and self._standstill.is_waiting(objects, player):
+            action = rng.integers(actions.sizes)
+        elif (maze := look_ahead.model.maze) and player.slot >= 0:
             way = self._routes.choose(scenery, picture, player, int(maze.delay), *look_ahead.others(objects, player))
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:

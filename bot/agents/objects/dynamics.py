@@ -1,6 +1,7 @@
-"""A small network that predicts the player's next move among solid things, where a small error misses a landing.
+"""A small network that predicts the player's moves, trained on its own roll-outs.
 
-It holds what the linear model cannot, such as a jump that goes higher while its key is held.
+It holds what the linear model cannot, such as a jump that goes higher while its key is held, or a key that takes
+effect partway through a step.
 """
 
 from collections.abc import Sequence
@@ -9,15 +10,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.following import PlayerState
+from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.memory import History
-from bot.agents.objects.motion import Floats, Motion, followed_steps
+from bot.agents.objects.motion import Floats, Motion, acting, followed_steps
 from bot.agents.objects.solids import SLACK, within_room
 
-_WIDTH, _BATCH, _UPDATES = 32, 256, 800
+# The actions that it sees, in steps before the acting one. Networks of earlier releases have only the first three.
+LAGS = np.array([1, 0, -1, 2, 3, -2])
+_WIDTH = 32
 _FEWEST_STEPS = 400
+_BLOCK, _FOLDS = 40, 6  # steps, and one block in so many is held out
+_BETTER = 0.8  # of the linear model's error
+_LEAP = 4  # brisk moves
+_GIVE = 0.1  # of a move through a wall, which is kept in training so that it has a gradient
+
+
+class _Training(NamedTuple):
+    updates: int
+    batch: int
+    trained: int  # steps of a roll-out
+    tested: int
+
+
+# One step's error is mostly the jitter of frames, and a few in a row show the physics.
+# But among solid things, a roll-out that strays meets other things than the player did.
+_IN_THE_OPEN, _AMONG_SOLIDS = _Training(400, 128, 4, 8), _Training(800, 256, 1, 2)
 
 
 class Dynamics(NamedTuple):
@@ -28,32 +48,103 @@ class Dynamics(NamedTuple):
     last: Floats
 
     def move(self, motion: Motion, player: PlayerState, codes: Floats) -> Floats:
-        """From many states. `codes` are of the action before the acting one, of that one, and of the next if sent."""
-        return within_room(player.velocity + _forward(self, _inputs(motion, player, codes)) * motion.speed, player)
+        """From many states. `codes` are of the actions at `LAGS`, or of the newest where one was not yet sent."""
+        state = np.concatenate([player.velocity, player.drift, _room(motion, player)], 1)
+        inputs = _inputs(np, state, np.tile(motion.speed, 4), codes)[:, : len(self.first) - 1]
+        return within_room(player.velocity + _forward(self, inputs.astype(np.float32)) * motion.speed, player)
 
 
 def fit_dynamics(
     history: History, player: PlayerState, motion: Motion, actions: ActionSet, rng: np.random.Generator
 ) -> Dynamics | None:
-    """None while there is too little play to learn from."""
-    if len(steps := followed_steps(history, player)) < _FEWEST_STEPS:
+    """None while there is too little play to learn from, or if the linear model foresees about as well.
+
+    Among solid things it is always kept, since a small error there misses a landing.
+    """
+    moved = np.roll(player.position - player.scroll, -1, axis=0) - player.position
+    training = _AMONG_SOLIDS if (player.room < FAR).any() else _IN_THE_OPEN
+    starts = _smooth_starts(history, player, moved / motion.speed.max(), training.tested)
+    held_out = starts // _BLOCK % _FOLDS == 0
+    if len(starts) < _FEWEST_STEPS or held_out.all() or not held_out.any():
         return None
-    sent = np.array([history.actions[history.earlier(max(int(motion.delay) + age, 0))[steps]] for age in (1, 0, -1)])
-    inputs = torch.from_numpy(_inputs(motion, player.at(steps), actions.codes[actions.combination_of(sent)]))
-    moved = player.position[steps + 1] - player.position[steps] - player.scroll[steps + 1]
-    targets = torch.tensor((moved - player.velocity[steps]) / motion.speed, dtype=torch.float32)
+    sent = np.array([history.actions[history.earlier(max(int(motion.delay) + lag, 0))] for lag in LAGS])
+    codes = actions.codes[actions.combination_of(sent)]
+    dynamics = _train(motion, player, codes, moved, starts[~held_out], training, rng)
+    keys, targets = acting(history, actions, int(motion.delay))
+
+    def error(move: Any) -> float:
+        return _error(move, motion, player, moved, starts[held_out] + np.arange(training.tested)[:, None])
+
+    learnt = error(lambda state, steps: dynamics.move(motion, state, codes[:, steps]))
+    linear = error(lambda state, steps: motion.move(state, keys[:, steps], targets[:, steps]))
+    return dynamics if training is _AMONG_SOLIDS or learnt < _BETTER * linear else None
+
+
+def _smooth_starts(history: History, player: PlayerState, moved: Floats, steps: int) -> NDArray[np.int64]:
+    """The steps from which the player was followed for so many `steps`, and did not lie still throughout."""
+    smooth, lengths = np.zeros(len(moved), bool), np.abs(moved).max(1)
+    smooth[followed_steps(history, player)] = True
+    smooth &= lengths < _LEAP
+    ahead = (np.arange(len(moved)) + np.arange(-1, steps)[:, None]).clip(0, len(moved) - 1)
+    return np.flatnonzero(smooth[ahead].all(0) & lengths[ahead].any(0))
+
+
+def _train(
+    motion: Motion,
+    player: PlayerState,
+    codes: Floats,
+    moved: Floats,
+    starts: NDArray,
+    training: _Training,
+    rng: np.random.Generator,
+) -> Dynamics:
+    speed, units, velocities, drifts, rooms, keys, moves = (
+        torch.tensor(each, dtype=torch.float32)
+        for each in (
+            motion.speed,
+            np.tile(motion.speed, 4),
+            player.velocity,
+            player.drift,
+            _room(motion, player),
+            codes,
+            moved,
+        )
+    )
     layers = [
         torch.tensor(rng.uniform(-1, 1, (wide + 1, out)) / wide**0.5, dtype=torch.float32, requires_grad=True)
-        for wide, out in pairwise((inputs.shape[1], _WIDTH, _WIDTH, 2))
+        for wide, out in pairwise((12 + len(LAGS) * codes.shape[-1], _WIDTH, _WIDTH, 2))
     ]
     optimiser = torch.optim.AdamW(layers, 2e-2, weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, _UPDATES)
-    for batch in torch.from_numpy(rng.integers(len(steps), size=(_UPDATES, _BATCH))):
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, training.updates)
+    for batch in torch.from_numpy(rng.choice(starts, (training.updates, training.batch))):
+        velocity, drift, astray, errors = velocities[batch], drifts[batch], torch.zeros(len(batch), 2), []
+        for steps in batch + torch.arange(training.trained)[:, None]:
+            room = rooms[steps] + torch.cat([astray, -astray], 1)
+            inputs = _inputs(torch, torch.cat([velocity, drift, room], 1), units, keys[:, steps])
+            wanted = velocity + _forward(layers, inputs) * speed
+            velocity = torch.lerp(wanted.clip(-room[:, :2], room[:, 2:]), wanted, _GIVE)
+            drift, astray = (drift + velocity) / 2, astray + velocity - moves[steps]
+            errors.append(astray / speed.clip(speed.max() / 3))
         optimiser.zero_grad()
-        torch.nn.functional.smooth_l1_loss(_forward(layers, inputs[batch]), targets[batch], beta=0.2).backward()
+        error = torch.stack(errors)
+        torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2).backward()
         optimiser.step()
         schedule.step()
     return Dynamics(*(layer.detach().numpy() for layer in layers))
+
+
+def _error(move: Any, motion: Motion, player: PlayerState, moved: Floats, runs: NDArray) -> float:
+    """How far roll-outs end from where the player went, in pixels. Each column of `runs` holds the steps of one."""
+    state, astray = player.at(runs[0]), np.zeros_like(moved[runs[0]])
+    for steps in runs:
+        room = player.room[steps] + np.concatenate([astray, -astray], 1)
+        state = state._replace(position=player.position[steps] + astray, room=room)
+        velocity = (state.position + move(state, steps)).clip(motion.low, motion.high) - state.position
+        state, astray = (
+            state._replace(velocity=velocity, drift=(state.drift + velocity) / 2),
+            astray + velocity - moved[steps],
+        )
+    return float(np.abs(astray).sum(1).mean())
 
 
 def _forward(layers: Sequence[Any], inputs: Any) -> Any:
@@ -63,7 +154,11 @@ def _forward(layers: Sequence[Any], inputs: Any) -> Any:
     return inputs @ layers[-1][:-1] + layers[-1][-1]
 
 
-def _inputs(motion: Motion, player: PlayerState, codes: Floats) -> Floats:
-    room = np.minimum(player.room, np.concatenate([player.position - motion.low, motion.high - player.position], 1))
-    state = np.concatenate([player.velocity, player.drift, room], 1) / np.tile(motion.speed, 4)
-    return np.concatenate([state.clip(-1.5, 1.5), room <= SLACK, *codes], 1, dtype=np.float32)
+def _room(motion: Motion, player: PlayerState) -> Floats:
+    """To the nearest solid thing or edge, each way."""
+    return np.minimum(player.room, np.concatenate([player.position - motion.low, motion.high - player.position], 1))
+
+
+def _inputs(library: Any, state: Any, units: Any, codes: Any) -> Any:
+    """`library` is NumPy or PyTorch. `state` is the velocity, the drift and the room."""
+    return library.concatenate([(state / units).clip(-1.5, 1.5), state[:, 4:] <= SLACK, *codes], 1)

@@ -30,13 +30,15 @@ from bot.agents.objects.motion import (
 from bot.agents.objects.obedience import obeyed_steps
 from bot.agents.objects.outcomes import Outcomes, judge
 from bot.agents.objects.places import fit_home, fit_progress
+from bot.agents.objects.plans import TAPPED_MOVES
 from bot.agents.objects.player import PlayerAppearance, player_candidates
 from bot.agents.objects.respawns import with_respawns
 from bot.agents.objects.shots import find_shots, fit_shots, is_ball, shot_kinds
 from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.solids import Solids, fit_solids, room_through, scrolling
+from bot.agents.objects.standstills import halted_steps
 from bot.agents.objects.steering import SteeredPlayer, find_steered_player
-from bot.agents.objects.terrain import Terrain, has_weight, meets_fixtures
+from bot.agents.objects.terrain import Terrain, has_weight, is_airborne, meets_fixtures
 from bot.agents.objects.triggers import key_values
 from bot.agents.objects.world_model import WorldModel, is_wary, pointer_state
 from bot.tracking.table import picture_size, with_fixtures
@@ -142,7 +144,8 @@ def _fit_rest(
     events = find_events(history, sightings, len(kinds), player, motion, wanted)
     obeyed = obeyed_steps(history, player, motion, wanted) if appearance and not (maze or steered) else 0
     # A ball is lost a fixed time after it was last hit, but not because of that.
-    outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding, obeyed)
+    halted = halted_steps(sightings, player, obeyed)
+    outcomes = judge(history, player.slot >= 0, events.touches * ~events.rebounding, obeyed, halted)
     if wider := with_fatal_edges(motion, player, wanted, outcomes):
         motion, events = wider, find_events(history, sightings, len(kinds), player, wider, wanted)
     used, steering = actions.combination_of(history.actions), steered.steering if steered else None
@@ -174,12 +177,15 @@ def _fit_rest(
     home = fit_home(player, outcomes, events.touches @ good[: len(kinds)])
     keys = key_values(history, actions, moves, outcomes.worth)
     model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
-    dynamics = fit_dynamics(history, player, motion, actions, rng) if solids and not maze else None
+    living, dynamics = player._replace(slot=np.where(outcomes.dying, -1, player.slot)), None
+    if not (maze or steered or actions.has_pointer):
+        dynamics = fit_dynamics(history, living, motion, actions, rng)
     model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
     if appearance and not is_paddle:
-        alive = (player.slot >= 0) & ~outcomes.dying
+        alive = living.slot >= 0
         losses = _unexplained_losses(outcomes, events, contacts)
-        model = model._replace(hazards=fit_hazards(wanted[alive], losses[alive], size))
+        flies = len(set(moves)) == TAPPED_MOVES and is_airborne(history, living, motion)
+        model = model._replace(hazards=fit_hazards(wanted[alive], losses[alive], size), flies=flies)
     paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
     # A paddle's points come from wherever its ball goes next.
     return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))

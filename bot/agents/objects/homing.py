@@ -19,7 +19,7 @@ class Homing:
     """A cost for being far from the best slow thing in view, and from the place that has paid best."""
 
     def __init__(self, model: WorldModel, best_gain: float, navigator: Navigator) -> None:
-        self._best_gain, (self._place, self._weights) = best_gain, _home(model)
+        self._best_gain, (self._place, self._weights) = best_gain, _home(model, best_gain)
         self._terrain, self._navigator = model.terrain, navigator
 
     def goal(
@@ -48,10 +48,11 @@ class Homing:
         return np.asarray(_HOMING * costs.mean(0) / (motion.high - motion.low + 1).max())
 
 
-def _home(model: WorldModel) -> tuple[Floats, Floats]:
+def _home(model: WorldModel, best_gain: float) -> tuple[Floats, Floats]:
     """The place to head for, and how much each axis matters.
 
     A player that always fires one way keeps back, where it has the most to shoot at and the most time to dodge.
+    One that flies by taps is slow to change its height, so it waits in the middle.
     """
     place, weights, shots, motion = model.home[:2].copy(), model.home[2].repeat(2), model.shots, model.motion
     if shots and not shots.turns and not model.steering:
@@ -60,4 +61,6 @@ def _home(model: WorldModel) -> tuple[Floats, Floats]:
             axis
         ] / 2
         weights[axis] = _KEEPING_BACK
+    elif model.flies:
+        place[1], weights[1] = (motion.low + motion.high)[1] / 2, 1 / best_gain
     return place, weights

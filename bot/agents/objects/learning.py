@@ -92,9 +92,12 @@ class ModelLearner:
         self._next_fit = self._experience + int(gap)
 
     def _trained_q_function(self, history: History, fit: Fit, new: NDArray[np.bool_]) -> QFunction | None:
-        """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see."""
+        """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see.
+
+        Nor is there for a player that flies by taps, since one tap out of turn is fatal.
+        """
         old, rng = self.knowledge.q_function, self._q_rng
-        if self._actions.has_pointer or fit.model.maze:
+        if self._actions.has_pointer or fit.model.maze or fit.model.flies:
             return None
         if self._experience < _FIRST_Q_FUNCTION:
             return old

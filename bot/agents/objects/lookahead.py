@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.dynamics import LAGS
 from bot.agents.objects.edges import EdgeExplorer, drop_small_costs
 from bot.agents.objects.events import EDGES
 from bot.agents.objects.following import WALKING, PlayerState, without_player
@@ -54,7 +55,10 @@ class LookAhead:
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         # Along one axis, two moves are enough.
         self._plans = Plans(
-            moves, is_brief=model.player is None, varies=not model.motion.has_one_axis, is_unsure=bool(model.dynamics)
+            moves,
+            is_brief=model.player is None,
+            varies=not model.motion.has_one_axis,
+            is_unsure=bool(model.dynamics and model.solids),
         )
 
     def __call__(
@@ -133,34 +137,36 @@ class LookAhead:
     ) -> tuple[Floats, Floats]:
         """Where the player would head for and where it would be, at each step of each plan."""
         motion, actions, count = self.model.motion, self._actions, plans.shape[1]
-        pending = past[len(past) - int(motion.delay) - 1 :]  # sent already, and still to take effect
+        delay, earlier = int(motion.delay), int(LAGS.max())
+        pending = past[len(past) - delay - earlier :]  # the last few are still to take effect
         keys, cells = (
             each[:, None].repeat(count, 1) for each in (actions.combination_of(pending), actions.cell_of(pending))
         )
         planned = (0 * plans, plans) if actions.has_pointer else (self._keys[plans], 0 * plans)
         keys, targets = np.concatenate([keys, planned[0]]), (actions.cells * size)[np.concatenate([cells, planned[1]])]
+        codes = actions.codes[keys] if self.model.dynamics else np.zeros(0, np.float32)
         position, velocity, drift = (
             each[None].repeat(count, 0) for each in (player.position, player.velocity, player.drift)
         )
         low, high = np.minimum(motion.low, player.position), np.maximum(motion.high, player.position)
-        wanted, path = np.empty((2, len(keys) - 1, count, 2), np.float32)
+        wanted, path = np.empty((2, len(keys) - earlier, count, 2), np.float32)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
         for step in range(len(path)):
-            state = player._replace(position=position, velocity=velocity, drift=drift)
+            state, now = player._replace(position=position, velocity=velocity, drift=drift), step + earlier
             if len(solid):
                 centres = rows[solid, POSITION] + step * rows[solid, VELOCITY]
                 state = state._replace(
                     room=room_among(position, player.size, centres, rows[solid, SIZE], stops[solid], step > 1)
                 )
             if dynamics := self.model.dynamics:
-                newest = min(step + 1 + bool(motion.delay), len(keys) - 1)
-                move = dynamics.move(motion, state, actions.codes[keys[[step, step + 1, newest]]])
+                sent = (now - LAGS.clip(-delay)).clip(max=len(keys) - 1)
+                move = dynamics.move(motion, state, codes[sent])
             else:
-                move = motion.move(state, keys[step : step + 2][::-1], targets[step : step + 2][::-1])
+                move = motion.move(state, keys[now - 1 : now + 1][::-1], targets[now - 1 : now + 1][::-1])
             wanted[step] = position + move
             if self.model.steering and pointing is not None:
-                as_complex(wanted[step])[:] += self.model.steering.thrusts[keys[step + 1]] * pointing[step]
+                as_complex(wanted[step])[:] += self.model.steering.thrusts[keys[now]] * pointing[step]
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
             position, velocity = path[step], path[step] - position
             drift = (drift + velocity) / 2

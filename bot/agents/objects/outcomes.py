@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.agents.objects.causes import AT_ONCE, find_causes
+from bot.agents.objects.causes import AT_ONCE, find_causes, last_before
 from bot.agents.objects.memory import History
 
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
@@ -33,11 +33,16 @@ class Outcomes(NamedTuple):
 
 
 def judge(
-    history: History, seen: NDArray[np.bool_], touches: NDArray[np.float32], obeyed: NDArray | int = 0
+    history: History,
+    seen: NDArray[np.bool_],
+    touches: NDArray[np.float32],
+    obeyed: NDArray | int = 0,
+    halted: NDArray[np.bool_] | bool = False,
 ) -> Outcomes:
     """`seen` says at which steps the player showed, and `touches` which kinds it began to touch at each.
 
-    `obeyed` is 1 where the keys clearly moved it, and -1 where they clearly failed to.
+    `obeyed` is 1 where the keys clearly moved it, and -1 where they clearly failed to. `halted` marks the steps at
+    which all else stood still.
     """
     rewards = history.rewards
     costs = np.maximum(-rewards, 0)
@@ -52,7 +57,10 @@ def judge(
 
     steady = max(np.median(gains), 0)
     losses, dying = np.zeros((2, len(seen)), bool)
-    for cause, end in zip(find_causes(shown, history, seen, touches, obeyed), shown, strict=True):
+    causes = find_causes(
+        last_before(shown, history, ~np.broadcast_to(halted, seen.shape)), history, seen, touches, obeyed
+    )
+    for cause, end in zip(causes, shown, strict=True):
         losses[cause], dying[cause + 2 : end + 1] = True, True
         if history.lives_lost[end] or history.terminated[end]:
             # Points for the crash, or the new life's full health, are no reason to die.

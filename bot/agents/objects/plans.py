@@ -9,7 +9,7 @@ _HORIZON, _SHORT_HORIZON = 20, 3
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
 _VARIANTS = 8  # of the last best plan, for each first move
-_TAPPED_MOVES, _TAPPED_VARIANTS = 2, 64  # a player with one key holds a course only by well-timed taps
+TAPPED_MOVES, _TAPPED_VARIANTS = 2, 64  # a player with one key holds a course only by well-timed taps
 _OTHERS = 0.15  # counting the other plans a little keeps it from leaving everything to the last moment
 _OTHERS_IF_UNSURE = 0.5  # where small errors decide, the best of many plans is mostly the luckiest
 
@@ -23,7 +23,7 @@ class Plans:
     """
 
     def __init__(self, moves: int, is_brief: bool, varies: bool, is_unsure: bool = False) -> None:
-        self._taps = moves == _TAPPED_MOVES  # then all simple plans crash, and say nothing
+        self._taps = moves == TAPPED_MOVES  # then all simple plans crash, and say nothing
         self._others = _OTHERS_IF_UNSURE if is_unsure else 0 if self._taps else _OTHERS
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
         switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)

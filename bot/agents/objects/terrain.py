@@ -17,6 +17,7 @@ from bot.tracking.table import MAX_OBJECTS, present, with_fixtures
 _LATEST = 3000  # steps
 _INSIDE = 2  # brisk moves from the edges of the player's area
 _HOVERING = 0.2  # of its steps off the ground, at which a player with no weight keeps its height
+_LANDED = 0.1  # of its steps
 
 
 class Terrain(NamedTuple):
@@ -46,3 +47,9 @@ def has_weight(history: History, player: PlayerState, motion: Motion) -> np.bool
     steps = followed_steps(history, player)
     aloft = steps[~grounded(player, motion.high)[steps]]
     return (np.abs(player.velocity[aloft, 1]) < 0.5).sum() < _HOVERING * len(aloft)
+
+
+def is_airborne(history: History, player: PlayerState, motion: Motion) -> bool:
+    """Whether the player has weight, and yet is hardly ever on the ground."""
+    landed = grounded(player, motion.high)[followed_steps(history, player)]
+    return bool(landed.sum() < _LANDED * len(landed) and has_weight(history, player, motion))

@@ -62,6 +62,7 @@ class WorldModel(NamedTuple):
     longest_wait: int = 0  # steps, for the next move of a slow game
     hazards: Hazards | None = None
     terrain: Terrain | None = None
+    flies: bool = False  # the player's one key keeps it in the air
 
     def seen(self, objects: Objects) -> Objects:
         """Tables as this model takes them."""
@@ -70,14 +71,14 @@ class WorldModel(NamedTuple):
     def arrays(self) -> Arrays:
         arrays: Arrays = {"kinds": self.kinds, "moves": self.moves, "home": self.home, "progress": self.progress}
         arrays |= {"key_values": self.key_values, "is_barren": np.array(self.is_barren)}
-        arrays |= {"longest_wait": np.array(self.longest_wait)}
+        arrays |= {"longest_wait": np.array(self.longest_wait), "flies": np.array(self.flies)}
         return arrays | pack_parts(self, _PARTS)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WorldModel":
         parts = unpack_parts(arrays, _PARTS)
         parts |= {"key_values": arrays["key_values"]} if "key_values" in arrays else {}
-        parts |= {name: arrays[name].item() for name in ("is_barren", "longest_wait") if name in arrays}
+        parts |= {name: arrays[name].item() for name in ("is_barren", "longest_wait", "flies") if name in arrays}
         return cls(
             arrays["kinds"], arrays["moves"], arrays["home"], arrays.get("progress", np.zeros(2, np.float32)), **parts
         )

@@ -426,7 +426,7 @@ def test_the_network_foresees_that_a_jump_goes_higher_while_its_key_is_held():
     model, codes = fit.model, ActionSet(env.game_spec).codes
     rising = fit.player.at(np.flatnonzero(fit.player.velocity[:, 1] < -15))
     let_go, held = (
-        model.dynamics.move(model.motion, rising, codes[np.full((3, len(rising.slot)), keys)])[:, 1] for keys in (0, 1)
+        model.dynamics.move(model.motion, rising, codes[np.full((6, len(rising.slot)), keys)])[:, 1] for keys in (0, 1)
     )
     assert np.median(let_go - held) == pytest.approx(6, abs=2)
     assert np.array_equal(WorldModel.from_arrays(model.arrays()).dynamics.last, model.dynamics.last)
