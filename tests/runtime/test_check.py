@@ -86,7 +86,7 @@ def test_a_game_that_moves_more_slowly_than_the_agent_passes_with_its_pace(check
     needs("nsnake", "xterm")
     status, found, _ = check("nsnake", 90, "--set", "game.view.rate=15")
     assert (status, found["input"]["status"]) == (0, "pass")
-    assert "view.rate =" in found["timing"]["fix"]
+    assert "Lower view.rate to" in found["timing"]["fix"]
 
 
 def test_a_logo_before_the_title_is_not_counted_as_a_game(check, tmp_path, monkeypatch):

@@ -4,7 +4,8 @@ It holds what the linear model cannot, such as a jump that goes higher while its
 effect partway through a step.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,21 +24,21 @@ LAGS = np.array([1, 0, -1, 2, 3, -2])
 _WIDTH = 32
 _FEWEST_STEPS = 400
 _BLOCK, _FOLDS = 40, 6  # steps, and one block in so many is held out
+_TESTED = 8  # steps of a roll-out
 _BETTER = 0.8  # of the linear model's error
 _LEAP = 4  # brisk moves
-_GIVE = 0.1  # of a move through a wall, which is kept in training so that it has a gradient
 
 
 class _Training(NamedTuple):
     updates: int
     batch: int
-    trained: int  # steps of a roll-out
-    tested: int
+    steps: int  # of a roll-out
+    give: float  # the share of a move through a wall that is kept, so that it has a gradient
 
 
 # One step's error is mostly the jitter of frames, and a few in a row show the physics.
 # But among solid things, a roll-out that strays meets other things than the player did.
-_IN_THE_OPEN, _AMONG_SOLIDS = _Training(400, 128, 4, 8), _Training(800, 256, 1, 2)
+_IN_THE_OPEN, _AMONG_SOLIDS = _Training(400, 128, 4, 0.1), _Training(800, 256, 1, 1)
 
 
 class Dynamics(NamedTuple):
@@ -62,30 +63,26 @@ def fit_dynamics(
     Among solid things it is always kept, since a small error there misses a landing.
     """
     moved = np.roll(player.position - player.scroll, -1, axis=0) - player.position
-    training = _AMONG_SOLIDS if (player.room < FAR).any() else _IN_THE_OPEN
-    starts = _smooth_starts(history, player, moved / motion.speed.max(), training.tested)
+    sent = np.array([history.actions[history.earlier(max(int(motion.delay) + lag, 0))] for lag in LAGS])
+    codes, steps = actions.codes[actions.combination_of(sent)], followed_steps(history, player)
+    if (player.room < FAR).any():
+        return _train(motion, player, codes, moved, steps, _AMONG_SOLIDS, rng) if len(steps) >= _FEWEST_STEPS else None
+    starts = _smooth_starts(steps, np.abs(moved).max(1) / motion.speed.max())
     held_out = starts // _BLOCK % _FOLDS == 0
     if len(starts) < _FEWEST_STEPS or held_out.all() or not held_out.any():
         return None
-    sent = np.array([history.actions[history.earlier(max(int(motion.delay) + lag, 0))] for lag in LAGS])
-    codes = actions.codes[actions.combination_of(sent)]
-    dynamics = _train(motion, player, codes, moved, starts[~held_out], training, rng)
+    dynamics = _train(motion, player, codes, moved, starts[~held_out], _IN_THE_OPEN, rng)
     keys, targets = acting(history, actions, int(motion.delay))
-
-    def error(move: Any) -> float:
-        return _error(move, motion, player, moved, starts[held_out] + np.arange(training.tested)[:, None])
-
-    learnt = error(lambda state, steps: dynamics.move(motion, state, codes[:, steps]))
-    linear = error(lambda state, steps: motion.move(state, keys[:, steps], targets[:, steps]))
-    return dynamics if training is _AMONG_SOLIDS or learnt < _BETTER * linear else None
+    error = partial(_error, motion, player, moved, starts[held_out])
+    learnt = error(lambda state, at: dynamics.move(motion, state, codes[:, at]))
+    linear = error(lambda state, at: motion.move(state, keys[:, at], targets[:, at]))
+    return dynamics if learnt < _BETTER * linear else None
 
 
-def _smooth_starts(history: History, player: PlayerState, moved: Floats, steps: int) -> NDArray[np.int64]:
-    """The steps from which the player was followed for so many `steps`, and did not lie still throughout."""
-    smooth, lengths = np.zeros(len(moved), bool), np.abs(moved).max(1)
-    smooth[followed_steps(history, player)] = True
-    smooth &= lengths < _LEAP
-    ahead = (np.arange(len(moved)) + np.arange(-1, steps)[:, None]).clip(0, len(moved) - 1)
+def _smooth_starts(followed: NDArray[np.int64], lengths: Floats) -> NDArray[np.int64]:
+    """The steps from which the player was `followed` through a whole roll-out, and did not lie still throughout."""
+    smooth = np.isin(np.arange(len(lengths)), followed) & (lengths < _LEAP)
+    ahead = (np.arange(len(lengths)) + np.arange(-1, _TESTED)[:, None]).clip(0, len(lengths) - 1)
     return np.flatnonzero(smooth[ahead].all(0) & lengths[ahead].any(0))
 
 
@@ -118,11 +115,11 @@ def _train(
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, training.updates)
     for batch in torch.from_numpy(rng.choice(starts, (training.updates, training.batch))):
         velocity, drift, astray, errors = velocities[batch], drifts[batch], torch.zeros(len(batch), 2), []
-        for steps in batch + torch.arange(training.trained)[:, None]:
+        for steps in batch + torch.arange(training.steps)[:, None]:
             room = rooms[steps] + torch.cat([astray, -astray], 1)
             inputs = _inputs(torch, torch.cat([velocity, drift, room], 1), units, keys[:, steps])
             wanted = velocity + _forward(layers, inputs) * speed
-            velocity = torch.lerp(wanted.clip(-room[:, :2], room[:, 2:]), wanted, _GIVE)
+            velocity = torch.lerp(wanted.clip(-room[:, :2], room[:, 2:]), wanted, training.give)
             drift, astray = (drift + velocity) / 2, astray + velocity - moves[steps]
             errors.append(astray / speed.clip(speed.max() / 3))
         optimiser.zero_grad()
@@ -133,17 +130,16 @@ def _train(
     return Dynamics(*(layer.detach().numpy() for layer in layers))
 
 
-def _error(move: Any, motion: Motion, player: PlayerState, moved: Floats, runs: NDArray) -> float:
-    """How far roll-outs end from where the player went, in pixels. Each column of `runs` holds the steps of one."""
-    state, astray = player.at(runs[0]), np.zeros_like(moved[runs[0]])
-    for steps in runs:
-        room = player.room[steps] + np.concatenate([astray, -astray], 1)
-        state = state._replace(position=player.position[steps] + astray, room=room)
+def _error(
+    motion: Motion, player: PlayerState, moved: Floats, starts: NDArray, move: Callable[[PlayerState, NDArray], Floats]
+) -> float:
+    """How far roll-outs from the `starts` end from where the player went, in pixels."""
+    state, astray = player.at(starts), np.zeros_like(moved[starts])
+    for steps in starts + np.arange(_TESTED)[:, None]:
+        state = state._replace(position=player.position[steps] + astray)
         velocity = (state.position + move(state, steps)).clip(motion.low, motion.high) - state.position
-        state, astray = (
-            state._replace(velocity=velocity, drift=(state.drift + velocity) / 2),
-            astray + velocity - moved[steps],
-        )
+        state = state._replace(velocity=velocity, drift=(state.drift + velocity) / 2)
+        astray += velocity - moved[steps]
     return float(np.abs(astray).sum(1).mean())
 
 

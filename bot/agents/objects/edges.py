@@ -15,6 +15,7 @@ from bot.tracking.table import picture_size
 _FEWEST_STOPS = 3
 _LEAST_COST = 0.3  # of a life: an edge that costs less was only where the player happened to be
 _FEWEST_TRIES = 3.5  # of an edge, to keep away from it while nothing pays
+_ENDED = 0.3  # of a move
 _LINGERING = 0.15  # of the curiosity about an edge, which each step near it uses up
 
 
@@ -75,6 +76,16 @@ def revise_edges(
 def drop_small_costs(values: Floats) -> None:
     """Changes the edges' `values` in place."""
     values[(values > -_LEAST_COST) & (values < 0)] = 0
+
+
+def turns_at_once(motion: Motion) -> bool:
+    """Whether some key ends a brisk move towards any edge within a step."""
+    count, ways = len(motion.late), np.concatenate([-np.diag(motion.speed), np.diag(motion.speed)])
+    velocity, keys = ways.repeat(count, 0), np.tile(np.arange(count), (2, EDGES))
+    middle = 0 * velocity + (motion.low + motion.high) / 2
+    state = PlayerState(keys[0], middle, middle, velocity, velocity, velocity[:, 0])
+    kept = (motion.move(state, keys, np.array([middle] * 2)) * velocity).sum(1) / (velocity**2).sum(1)
+    return not motion.has_one_axis and bool(kept.reshape(EDGES, count).min(1).max() < _ENDED)
 
 
 class EdgeExplorer:

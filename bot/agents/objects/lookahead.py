@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.dynamics import LAGS
-from bot.agents.objects.edges import EdgeExplorer, drop_small_costs
+from bot.agents.objects.edges import EdgeExplorer, drop_small_costs, turns_at_once
 from bot.agents.objects.events import EDGES
 from bot.agents.objects.following import WALKING, PlayerState, without_player
 from bot.agents.objects.homing import Homing
@@ -27,6 +27,7 @@ _ASTRAY = 0.2  # of the error along a course: the error across it
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
+_TURNING = 2  # steps
 _MOST_TARGETS, _MOST_SOLIDS = 8, 6
 
 Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
@@ -51,6 +52,8 @@ class LookAhead:
         self.goes_far = not (actions.has_pointer or model.steering)  # after things beyond the end of its plans
         self.values[np.abs(self.values) < _NEGLIGIBLE * self.scale] = 0
         self._edges = EdgeExplorer(self.values[-EDGES:], model.contacts.values[-EDGES:])
+        # A snake's plans nearly all end in a wall, which it could still turn away from when it got there.
+        self._edge_horizon = int(model.motion.delay) + _TURNING if turns_at_once(model.motion) else np.inf
         self._keys, self._move_of = np.unique(model.moves, return_inverse=True)
         moves = len(actions.cells) if actions.has_pointer else len(self._keys)
         # Along one axis, two moves are enough.
@@ -89,7 +92,8 @@ class LookAhead:
         wanted, path = self._roll_out(plans, rows, stops, player, past, picture_size(objects), pointing)
         discounts = DISCOUNT ** np.arange(len(path), dtype=np.float32)
         at_edges, edge_values = self.model.motion.at_edges, self.values[-EDGES:]
-        edges = (at_edges(wanted) * discounts[:, None, None]).max(0)
+        soon = discounts * (np.arange(len(path)) < self._edge_horizon)
+        edges = (at_edges(wanted) * np.where(edge_values < 0, soon[:, None], discounts[:, None])[:, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
         totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
         totals += self._aim(rows, kinds, player, path, discounts, pointing)

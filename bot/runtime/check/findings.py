@@ -204,7 +204,7 @@ def _timing(trial: Trial) -> Finding:
         return Finding("timing", "warn", message, "Lower view.rate or --speed, or close other programs.")
     if pace := own_pace(np.array(trial.changes)):
         message += f" The game itself moves about {pace * rate:.2g} times a second."
-        fix = f"With view.rate = {math.ceil(round(pace * rate, 1))}, the agent would decide once for each move."
+        fix = f"Lower view.rate to {math.ceil(round(pace * rate, 1))} only if the agent does not find the player."
         return Finding("timing", "pass", message, fix)
     return Finding("timing", "pass", message)
 
