@@ -320,6 +320,11 @@ ABLATIONS = {
         ("Flappy", "LiveBird"),
         patch(f"{_OBJECTS}.fitting.is_airborne", lambda *_: False),
     ),
+    "near-edges": Ablation(
+        "Counting a deadly edge only when it is near",
+        ("SlowSnake", "Snake"),
+        patch(f"{_OBJECTS}.lookahead.turns_at_once", lambda *_: False),
+    ),
     "paying-shots": Ablation(
         "Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.departures._MOST_VOLLEYS", 1)
     ),
