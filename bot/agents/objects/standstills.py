@@ -8,7 +8,7 @@ from bot.agents.objects.sightings import Sightings
 from bot.agents.objects.slow_games import has_moved
 from bot.tracking.table import POSITION, SIZE, Objects
 
-_PATIENCE, _TRIES = 12, 8  # steps
+_PATIENCE, _TRIES = 20, 8  # steps
 _BUSY = 0.9  # of the steps at which the player obeys: other things must move at so many, for a halt to mean anything
 _FEWEST_OBEYED = 10  # steps
 
