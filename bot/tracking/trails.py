@@ -36,9 +36,9 @@ class Trails:
     """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        # For each pixel: the steps since which and until which something covered it, and whether a trail did.
+        # For each pixel: from when until when something covered it, whether a trail did, and in what colour.
         self._since, self._until = np.full((2, *shape[:2]), -_EVERY)
-        self._own = np.zeros(shape[:2], bool)
+        self._own, self._codes = np.zeros(shape[:2], bool), np.zeros(shape[:2], np.int64)
         self._votes, self._step = np.zeros(PALETTE), 0
 
     def cut(self, pixels: Pixels, blobs: Objects) -> tuple[Pixels, Objects] | None:
@@ -46,11 +46,13 @@ class Trails:
         self._step += 1
         if not len(blobs) or (self._votes.max() < 1 and self._step % _EVERY > _WATCH):
             return None
-        at, coloured = (pixels.y, pixels.x), (self._votes > _FEWEST_VOTES)[pixels.palette_codes()]
-        own, empty_for = self._in_trails(pixels, coloured), self._step - 1 - self._until[at]
+        at, codes = (pixels.y, pixels.x), pixels.palette_codes()
+        coloured, empty_for = (self._votes > _FEWEST_VOTES)[codes], self._step - 1 - self._until[at]
+        # What lay there already is no part of a trail that comes up to it, even if they share a colour.
+        own = self._in_trails(pixels, coloured) & (self._own[at] | (empty_for > 0) | (codes != self._codes[at]))
         is_new = (empty_for > 0) | (own & coloured & ~self._own[at])
         self._since[at] = times = np.where(is_new, self._step, self._since[at])
-        self._until[at], self._own[at] = self._step, own
+        self._until[at], self._own[at], self._codes[at] = self._step, own, codes
         self._vote(pixels, blobs, times, empty_for >= _RECENT)
         return self._parts(pixels, len(blobs), own, times * coloured) if own.any() else None
 
