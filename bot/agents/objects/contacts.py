@@ -17,6 +17,7 @@ _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
 _REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
 _PATIENCE = 500  # steps that cool curiosity as much as one touch: a thing may be out of reach
+_SLIGHT, _FAMILIAR = 0.1, 50  # a risk so slight after so many touches is that of the place, not of the thing
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
 
 
@@ -48,7 +49,9 @@ def fit_contacts(
     sorts of things.
     """
     count, valued = len(kinds), len(kinds) + EDGES
-    passes = np.where(events.rebounding, events.misses, events.passes)
+    # If a thing has never yet been dodged, its passing must not take the blame for its touch.
+    touched = np.sum([np.roll(events.touches, lag, axis=0) for lag in (-2, -1, 0, 1)], 0).clip(0, 1)
+    passes = np.where(events.rebounding, events.misses, events.passes * (1 - touched))
     happened = np.column_stack([events.touches, events.edges, passes]) * ~outcomes.dying[:, None]
     rest = outcomes._replace(gains=outcomes.gains - by_shots)
     design = _lagged(history, happened, _nearest_lag(happened[:, :valued], rest), count)
@@ -71,7 +74,10 @@ def fit_contacts(
         # What may well be chance counts for little, and a late effect for less still.
         belief = np.vstack([sureness[:1] ** 3 / (sureness[:1] ** 3 + 6), sureness[1:] ** 4 / (sureness[1:] ** 4 + 40)])
         belief[edge_spans:, count:valued] = 0
-        values = scale * (effects * belief).sum(0)
+        believed = effects * belief
+        # The lull that follows a narrow escape is no reason to touch what kills.
+        believed[1:] = np.where(believed[0] < -_SLIGHT, believed[1:].clip(max=0), believed[1:])
+        values = scale * believed.sum(0)
         values[:count] -= events.rebounding * np.minimum(values[valued:], 0)  # what a miss loses, a touch saves
         clear = (effects[0] > _CLEAR_SHARE) & (sureness[0] > _CLEAR_EVIDENCE)
         return _Effects(values[:valued], sureness.max(0)[:valued], clear[:valued])
@@ -81,6 +87,8 @@ def fit_contacts(
     tried = happened[:, :valued].sum(0)
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
+    losses.values[(losses.values > -_SLIGHT) & (losses.values < 0) & (tried > _FAMILIAR)] = 0
+    losses.values[count:] = losses.values[count:].clip(max=0)
     values = gains.values + losses.values
     if wary:
         is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too
@@ -112,5 +120,6 @@ def _lagged(history: History, events: Floats, nearest: NDArray, kinds: int) -> F
 def _nearest_lag(events: Floats, outcomes: Outcomes) -> NDArray:
     """How outcomes are shared among the step before an event, its own and the next. One of them has most."""
     happened = np.abs(outcomes.gains) / max(np.abs(outcomes.gains).max(), 1e-9) + outcomes.losses
-    links = [np.linalg.norm((happened - happened.mean()) @ np.roll(events, lag, axis=0)) + 1e-6 for lag in (-1, 0, 1)]
+    events = events / np.sqrt(events.sum(0) + 3)  # or the commonest kinds would drown the rest in noise
+    links = [np.square((happened - happened.mean()) @ np.roll(events, lag, axis=0)).sum() + 1e-9 for lag in (-1, 0, 1)]
     return np.asarray(0.1 + 0.7 * np.array(links) / sum(links))

@@ -1,5 +1,6 @@
 """Choosing actions with a world model."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
+from bot.agents.objects.forecasts import LOOK_BACK
 from bot.agents.objects.lookahead import LookAhead
 from bot.agents.objects.obedience import Obedience
 from bot.agents.objects.q_function.network import QFunction, QNetwork
@@ -55,6 +57,7 @@ class PlanningController:
         self._preferred = self._rng.integers(self._actions.sizes)
         self._past = np.tile(self._preferred, (MEMORY, 1))
         self._heading = 0.0
+        self._tables: deque[Objects] = deque(maxlen=max(LOOK_BACK) + 1)  # the newest first
         self._follower, self._obedience = PlayerFollower(), Obedience()
         self._routes, self._roamer, self._standstill = RouteFinder(), Roamer(), StandstillWatch()
         self._random_steps = self._waited = 0
@@ -82,6 +85,7 @@ class PlanningController:
             self._waited += 1
             return last.action
         self._waited = 0
+        self._tables.appendleft(objects)
         hold = _HOLD if last is None or last.player.slot >= 0 else _SEARCHING_HOLD
         self._preferred = np.where(
             rng.random(len(self._preferred)) < 1 / hold, rng.integers(actions.sizes), self._preferred
@@ -104,7 +108,7 @@ class PlanningController:
         elif player.slot >= 0 and self._random_steps <= 0:
             roams = self._training and look_ahead.goes_far and look_ahead.model.is_barren
             mark = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
-            values = look_ahead(objects, player, self._past, self._heading, mark)
+            values = look_ahead(objects, player, self._past, self._heading, mark, self._tables)
             if self._q_network:
                 advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
                 values = values + self._trust * advice

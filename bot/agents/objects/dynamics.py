@@ -4,9 +4,8 @@ It holds what the linear model cannot, such as a jump that goes higher while its
 effect partway through a step.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +16,13 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import FAR, PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion, acting, followed_steps
+from bot.agents.objects.perceptron import Layers, forward, held_out, random_layers, train
 from bot.agents.objects.solids import SLACK, within_room
 
 # The actions that it sees, in steps before the acting one. Networks of earlier releases have only the first three.
 LAGS = np.array([1, 0, -1, 2, 3, -2])
 _WIDTH = 32
 _FEWEST_STEPS = 400
-_BLOCK, _FOLDS = 40, 6  # steps, and one block in so many is held out
 _TESTED = 8  # steps of a roll-out
 _BETTER = 0.8  # of the linear model's error
 _LEAP = 4  # brisk moves
@@ -42,7 +41,7 @@ _IN_THE_OPEN, _AMONG_SOLIDS = _Training(400, 128, 4, 0.1), _Training(800, 256, 1
 
 
 class Dynamics(NamedTuple):
-    """A perceptron with two hidden layers. The last row of each layer is its bias."""
+    """A perceptron with two hidden layers."""
 
     first: Floats
     second: Floats
@@ -52,15 +51,21 @@ class Dynamics(NamedTuple):
         """From many states. `codes` are of the actions at `LAGS`, or of the newest where one was not yet sent."""
         state = np.concatenate([player.velocity, player.drift, _room(motion, player)], 1)
         inputs = _inputs(np, state, np.tile(motion.speed, 4), codes)[:, : len(self.first) - 1]
-        return within_room(player.velocity + _forward(self, inputs.astype(np.float32)) * motion.speed, player)
+        return within_room(player.velocity + forward(self, inputs.astype(np.float32)) * motion.speed, player)
 
 
 def fit_dynamics(
-    history: History, player: PlayerState, motion: Motion, actions: ActionSet, rng: np.random.Generator
+    history: History,
+    player: PlayerState,
+    motion: Motion,
+    actions: ActionSet,
+    rng: np.random.Generator,
+    had_one: bool = False,
 ) -> Dynamics | None:
     """None while there is too little play to learn from, or if the linear model foresees about as well.
 
-    Among solid things it is always kept, since a small error there misses a landing.
+    Among solid things it is always kept, since a small error there misses a landing. If the last model `had_one`,
+    any lead is enough: good play avoids the very moves that the linear model gets wrong.
     """
     moved = np.roll(player.position - player.scroll, -1, axis=0) - player.position
     sent = np.array([history.actions[history.earlier(max(int(motion.delay) + lag, 0))] for lag in LAGS])
@@ -68,15 +73,15 @@ def fit_dynamics(
     if (player.room < FAR).any():
         return _train(motion, player, codes, moved, steps, _AMONG_SOLIDS, rng) if len(steps) >= _FEWEST_STEPS else None
     starts = _smooth_starts(steps, np.abs(moved).max(1) / motion.speed.max())
-    held_out = starts // _BLOCK % _FOLDS == 0
-    if len(starts) < _FEWEST_STEPS or held_out.all() or not held_out.any():
+    tested = held_out(starts)
+    if len(starts) < _FEWEST_STEPS or tested.all() or not tested.any():
         return None
-    dynamics = _train(motion, player, codes, moved, starts[~held_out], _IN_THE_OPEN, rng)
+    dynamics = _train(motion, player, codes, moved, starts[~tested], _IN_THE_OPEN, rng)
     keys, targets = acting(history, actions, int(motion.delay))
-    error = partial(_error, motion, player, moved, starts[held_out])
+    error = partial(_error, motion, player, moved, starts[tested])
     learnt = error(lambda state, at: dynamics.move(motion, state, codes[:, at]))
     linear = error(lambda state, at: motion.move(state, keys[:, at], targets[:, at]))
-    return dynamics if learnt < _BETTER * linear else None
+    return dynamics if learnt < (1 if had_one else _BETTER) * linear else None
 
 
 def _smooth_starts(followed: NDArray[np.int64], lengths: Floats) -> NDArray[np.int64]:
@@ -107,27 +112,21 @@ def _train(
             moved,
         )
     )
-    layers = [
-        torch.tensor(rng.uniform(-1, 1, (wide + 1, out)) / wide**0.5, dtype=torch.float32, requires_grad=True)
-        for wide, out in pairwise((12 + len(LAGS) * codes.shape[-1], _WIDTH, _WIDTH, 2))
-    ]
-    optimiser = torch.optim.AdamW(layers, 2e-2, weight_decay=0.1, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, training.updates)
-    for batch in torch.from_numpy(rng.choice(starts, (training.updates, training.batch))):
+
+    def loss(layers: Layers, batch: torch.Tensor) -> torch.Tensor:
         velocity, drift, astray, errors = velocities[batch], drifts[batch], torch.zeros(len(batch), 2), []
         for steps in batch + torch.arange(training.steps)[:, None]:
             room = rooms[steps] + torch.cat([astray, -astray], 1)
             inputs = _inputs(torch, torch.cat([velocity, drift, room], 1), units, keys[:, steps])
-            wanted = velocity + _forward(layers, inputs) * speed
+            wanted = velocity + forward(layers, inputs) * speed
             velocity = torch.lerp(wanted.clip(-room[:, :2], room[:, 2:]), wanted, training.give)
             drift, astray = (drift + velocity) / 2, astray + velocity - moves[steps]
             errors.append(astray / speed.clip(speed.max() / 3))
-        optimiser.zero_grad()
         error = torch.stack(errors)
-        torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2).backward()
-        optimiser.step()
-        schedule.step()
-    return Dynamics(*(layer.detach().numpy() for layer in layers))
+        return torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.2)
+
+    start = random_layers((12 + len(LAGS) * codes.shape[-1], _WIDTH, _WIDTH, 2), rng)
+    return Dynamics(*train(start, loss, rng.choice(starts, (training.updates, training.batch))))
 
 
 def _error(
@@ -141,13 +140,6 @@ def _error(
         state = state._replace(velocity=velocity, drift=(state.drift + velocity) / 2)
         astray += velocity - moved[steps]
     return float(np.abs(astray).sum(1).mean())
-
-
-def _forward(layers: Sequence[Any], inputs: Any) -> Any:
-    """With tensors in training, and with arrays in play."""
-    for layer in layers[:-1]:
-        inputs = (inputs @ layer[:-1] + layer[-1]).clip(0)
-    return inputs @ layers[-1][:-1] + layers[-1][-1]
 
 
 def _room(motion: Motion, player: PlayerState) -> Floats:

@@ -14,6 +14,7 @@ from bot.agents.objects.dynamics import fit_dynamics
 from bot.agents.objects.edges import hiding_edges, revise_edges, with_fatal_edges, with_open_edges
 from bot.agents.objects.events import EDGES, Events, find_events
 from bot.agents.objects.following import PlayerState, follow_through
+from bot.agents.objects.forecasts import fit_forecaster
 from bot.agents.objects.hazards import fit_hazards
 from bot.agents.objects.kinds import find_kinds
 from bot.agents.objects.maze import Maze, fit_maze
@@ -40,7 +41,7 @@ from bot.agents.objects.standstills import halted_steps
 from bot.agents.objects.steering import SteeredPlayer, find_steered_player
 from bot.agents.objects.terrain import Terrain, has_weight, is_airborne, meets_fixtures
 from bot.agents.objects.triggers import key_values
-from bot.agents.objects.world_model import WorldModel, is_wary, pointer_state
+from bot.agents.objects.world_model import WARINESS, WorldModel, is_wary, pointer_state
 from bot.tracking.table import picture_size, with_fixtures
 from bot.tracking.trails import is_head
 
@@ -92,7 +93,7 @@ def _fit_objects(
     sightings, size = Sightings(history, kinds), picture_size(history.objects[-1])
     if not len(sightings.steps):
         return None
-    fit = partial(_fit_rest, actions, sightings, kinds, rng)
+    fit = partial(_fit_rest, actions, sightings, kinds, last, rng)
     if not actions.has_pointer and (steered := find_steered_player(history, sightings, kinds, actions)):
         return fit(
             with_respawns(history, steered.player),
@@ -134,6 +135,7 @@ def _fit_rest(
     actions: ActionSet,
     sightings: Sightings,
     kinds: Floats,
+    last: WorldModel | None,
     rng: np.random.Generator,
     history: History,
     control: _Control,
@@ -179,8 +181,10 @@ def _fit_rest(
     model = WorldModel(kinds, moves, home, progress, appearance, motion, contacts, courses, shots, solids, keys)
     living, dynamics = player._replace(slot=np.where(outcomes.dying, -1, player.slot)), None
     if not (maze or steered or actions.has_pointer):
-        dynamics = fit_dynamics(history, living, motion, actions, rng)
+        dynamics = fit_dynamics(history, living, motion, actions, rng, bool(last and last.dynamics))
     model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
+    if appearance and not maze:
+        model = model._replace(forecaster=fit_forecaster(history, sightings, living, courses, _interest(model), rng))
     if appearance and not is_paddle:
         alive = living.slot >= 0
         losses = _unexplained_losses(outcomes, events, contacts)
@@ -189,6 +193,14 @@ def _fit_rest(
     paying = np.column_stack([events.touches, events.edges]) @ good + by_shots
     # A paddle's points come from wherever its ball goes next.
     return Fit(model, player, outcomes, 0 if is_paddle else outcomes.unexplained_by(paying))
+
+
+def _interest(model: WorldModel) -> Floats:
+    """How much it matters where each kind goes."""
+    contacts, shots = model.contacts, model.shots
+    interest = np.abs(contacts.values[:-EDGES]) + (np.abs(shots.values) if shots else 0)
+    interest += WARINESS * contacts.doubts[:-EDGES] * is_wary(shots, model.steering, model.maze)
+    return np.asarray(interest * (interest > NOTABLE * interest.max()))
 
 
 def _unexplained_losses(outcomes: Outcomes, events: Events, contacts: ContactValues) -> NDArray[np.bool_]:

@@ -94,6 +94,8 @@ def _upright(row: Objects, old: PlayerState) -> Objects:
     stays = abs(row[POSITION][0] - old.position[0]) < 1 + (width - old.size[0]) / 2  # unlike a thing that has turned
     if height < _DUCKED * old.size[1] and stays and -1 < sunk < 1 + 1.5 * falling:
         row[POSITION][1], row[SIZE][1] = old.position[1] + sunk, old.size[1]
+        if abs(abs(row[POSITION][0] - old.position[0]) - (width - old.size[0]) / 2) < 0.5:  # it has stretched out
+            row[POSITION][0], row[SIZE][0] = old.position[0], old.size[0]
     return row
 
 

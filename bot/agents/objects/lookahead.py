@@ -1,20 +1,24 @@
-"""Model-predictive control: what each action leads to at best, if everything else keeps its course."""
+"""Model-predictive control: what each action leads to at best, if everything else goes where it is expected to."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.aiming import Pointing, choose_targets, hit_chances
 from bot.agents.objects.dynamics import LAGS
 from bot.agents.objects.edges import EdgeExplorer, drop_small_costs, turns_at_once
 from bot.agents.objects.events import EDGES
-from bot.agents.objects.following import WALKING, PlayerState, without_player
+from bot.agents.objects.following import PlayerState, without_player
+from bot.agents.objects.forecasts import FORECAST_STEPS
 from bot.agents.objects.homing import Homing
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.motion import Floats, as_complex
 from bot.agents.objects.plans import Plans
 from bot.agents.objects.solids import room_among
 from bot.agents.objects.waypoints import Navigator
-from bot.agents.objects.world_model import WorldModel, is_wary
+from bot.agents.objects.world_model import WARINESS, WorldModel, is_wary
 from bot.core.spec import Action
 from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
 
@@ -22,15 +26,12 @@ DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
 _MOST_OBJECTS = 12
 _CURIOSITY = 0.3  # what it is worth, in training, to shoot a kind that has never been hit
 _TOUCH_CURIOSITY = 0.3  # the same, to touch a kind or an edge. Or it might dodge for ever, and never find what pays
-_WARINESS = 0.3  # of a life: what a gunner expects to lose by touching a kind that it knows nothing of
 _ASTRAY = 0.2  # of the error along a course: the error across it
 _LEAST_SCALE = 0.1
 _NEGLIGIBLE = 0.03  # of the greatest value
 _HASTE = 1.0  # of the greatest value: what it costs a player with thrust to fly as fast as its shots
 _TURNING = 2  # steps
-_MOST_TARGETS, _MOST_SOLIDS = 8, 6
-
-Pointing = NDArray[np.complex64]  # which way a player that turns would point, at each step of each plan
+_MOST_SOLIDS = 6
 
 
 class LookAhead:
@@ -39,7 +40,7 @@ class LookAhead:
     def __init__(self, model: WorldModel, actions: ActionSet, curious: bool) -> None:
         self.model, self._actions = model, actions
         shots = model.shots
-        untried = -_WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
+        untried = -WARINESS if is_wary(shots, model.steering, model.maze) else curious * _TOUCH_CURIOSITY
         self.values = np.maximum(model.contacts.values + untried * model.contacts.doubts, -1)
         drop_small_costs(self.values[-EDGES:])
         if model.terrain and model.solids:  # it cannot help touching walls and floors
@@ -71,10 +72,12 @@ class LookAhead:
         past: NDArray[np.int64],
         heading: float = 0,
         mark: Floats | None = None,
+        tables: Sequence[Objects] = (),
     ) -> Floats:
         """The value of each cell of the pointer, or else of each combination.
 
         `past` ends with the last action. `mark` is a place to head for, if there is nothing better to do.
+        `tables` are the latest, beginning with `objects`.
         """
         motion = self._edges.visit(self.model.motion, player.position, picture_size(objects))
         self.model = self.model._replace(motion=motion)
@@ -85,6 +88,7 @@ class LookAhead:
             rows = rows[~self.model.shots.among(rows, player)]
         kinds = kind_of(rows, self.model.kinds)
         stops = self.model.solids.stops[kinds] if self.model.solids else np.zeros((len(rows), 4), bool)
+        strays = self.model.forecaster.strays(rows, kinds, tables or [objects]) if self.model.forecaster else 0
         if (ground := stops.any(1)).sum() > 1:
             rows[:, VELOCITY] -= np.median(rows[ground, VELOCITY], axis=0)  # plans are made over the ground
         if (pointing := self._pointing(plans, heading)) is not None:  # the middle of a turning sprite wobbles
@@ -95,8 +99,9 @@ class LookAhead:
         soon = discounts * (np.arange(len(path)) < self._edge_horizon)
         edges = (at_edges(wanted) * np.where(edge_values < 0, soon[:, None], discounts[:, None])[:, None]).max(0)
         edges *= 1 - (edge_values > 0) * at_edges(player.position)
-        totals = edges @ edge_values + self._touches(rows, kinds, player, path, discounts)
-        totals += self._aim(rows, kinds, player, path, discounts, pointing)
+        courses = self.model.courses.predict(rows, kinds, FORECAST_STEPS) + strays
+        totals = edges @ edge_values + self._touches(rows, kinds, courses, player, path, discounts)
+        totals += self._aim(rows, kinds, courses, player, path, discounts, pointing)
         if self.model.hazards:
             totals -= self.model.hazards.along(wanted, discounts)
         if self.model.player:
@@ -180,53 +185,38 @@ class LookAhead:
         self,
         rows: Objects,
         kinds: NDArray[np.int64],
+        courses: Floats,
         player: PlayerState,
         path: Floats,
         discounts: Floats,
         pointing: Pointing | None,
     ) -> Floats | float:
         """The mean, along each plan, of the best hit that a shot fired from there would make."""
-        shots, values = self.model.shots, self.hit_values[kinds].astype(np.float32)
-        if shots and not shots.turns and pointing is None:  # what it cannot line up must not crowd out the rest
-            values *= rows[:, POSITION] @ shots.velocity > (path @ shots.velocity).min()
-            values *= shots.may_hit(rows, self.model.motion)
-        if shots is None or not (values > 0).any():
+        shots, values, forecaster = self.model.shots, self.hit_values[kinds].astype(np.float32), self.model.forecaster
+        if shots is None:
             return 0.0
-        distances = np.abs(rows[:, POSITION] - player.position).sum(1)
-        chosen = np.argsort(-values / (40 + distances), kind="stable")[: min(_MOST_TARGETS, (values > 0).sum())]
-        rows, values = rows[chosen], values[chosen, None]
-        # As complex numbers, in arrays of steps by targets by plans.
-        steps = np.arange(0, len(path), 2)
-        origins, flight = as_complex(path[steps])[:, None], as_complex(shots.velocity[None])
-        if pointing is not None:
-            flight = (flight * pointing + np.diff(as_complex(path), axis=0, prepend=as_complex(path[:1])))[steps, None]
-        elif shots.follows:
-            flight = flight * _ways(path, player)[steps, None]
-        elif shots.turns:
-            across = np.diff(path[..., 0], axis=0, prepend=player.position[0]) + 0.5 * player.facing
-            latest = np.maximum.accumulate((np.abs(across) > WALKING) * np.arange(1, len(path) + 1)[:, None])
-            facing = np.where(latest > 0, np.sign(np.take_along_axis(across, latest - 1, 0)), player.facing)
-            flight = (flight.real * facing[steps, None] + 1j * flight.imag).astype(np.complex64)
-        velocities = as_complex(rows[:, VELOCITY])[:, None]
-        offsets = (
-            as_complex(rows[:, POSITION])[:, None]
-            + velocities * (steps[:, None, None] + 1).astype(np.float32)
-            - origins
-        )
-        closing = flight - velocities + np.complex64(1e-3)
-        seen_from_shot = offsets / closing  # the time to pass the target, and the miss in the same units
-        times, misses = seen_from_shot.real, np.abs(seen_from_shot.imag) * np.abs(closing)
-        sideways = np.abs(shots.velocity[::-1]) / np.abs(shots.velocity).sum()
-        widths = ((rows[:, SIZE] + shots.size) @ sideways / 2)[:, None]
-        chances = widths / (widths + 2 * (misses - widths / 2).clip(0)) * (times > 0) / (1 + np.abs(times) / 20)
-        return np.asarray(discounts[steps] @ (values * chances).max(1) / discounts[steps].sum())
+        if not len(
+            chosen := choose_targets(rows, values, shots, self.model.motion, player, path, pointing is not None)
+        ):
+            return 0.0
+        targets, steps = rows[chosen], np.arange(0, len(path), 2)
+        straight = targets[:, POSITION] + targets[:, VELOCITY] * np.arange(len(courses))[:, None, None]
+        strays = (courses[:, chosen] - straight) * (forecaster.trusted[kinds[chosen], None] if forecaster else 0)
+        chances = hit_chances(targets, strays, shots, player, path, pointing, steps)
+        return np.asarray(discounts[steps] @ (values[chosen, None] * chances).max(1) / discounts[steps].sum())
 
     def _touches(
-        self, rows: Objects, kinds: NDArray[np.int64], player: PlayerState, path: Floats, discounts: Floats
+        self,
+        rows: Objects,
+        kinds: NDArray[np.int64],
+        courses: Floats,
+        player: PlayerState,
+        path: Floats,
+        discounts: Floats,
     ) -> Floats:
         values, velocities = self.values[kinds], rows[:, VELOCITY]
         steps = np.arange(len(path) + 1, dtype=np.float32)[:, None, None]
-        courses = self.model.courses.predict(rows, kinds, len(path))
+        courses = courses[: len(path) + 1]
         centres = (courses[1:] + courses[:-1]) / 2
         reach = (rows[:, SIZE] + np.abs(np.diff(courses, axis=0)) + player.size) / 2
         # What it touches already has given what it had to give, unless it is still coming nearer.
@@ -250,12 +240,3 @@ class LookAhead:
             chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
         chances[:, values < 0] **= 2
         return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
-
-
-def _ways(path: Floats, player: PlayerState) -> Pointing:
-    """The way that the player last moved, at each step of each plan."""
-    starts = np.array([player.position - 2 * WALKING * player.way, player.position])[:, None].repeat(path.shape[1], 1)
-    moves = np.diff(as_complex(np.concatenate([starts, path])), axis=0)
-    latest = np.maximum.accumulate((np.abs(moves) > WALKING) * np.arange(len(moves))[:, None])
-    ways = np.take_along_axis(moves, latest[1:], 0)
-    return np.asarray(ways / np.abs(ways))

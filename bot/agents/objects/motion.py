@@ -20,7 +20,7 @@ _STILL = 0.6  # pixels a step
 _MOST_UNEXPLAINED = 0.65  # of the player's moves
 _LEAST_PULL = 0.25  # of the player's moves: how much of them a pointer must cause
 _MOST_MOVES = 9
-_SCROLLING = 0.03  # of the steps
+_SCROLLING, _RESTING = 0.03, 0.15  # of the steps
 _FEWEST_FOLLOWED = 6  # steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
@@ -147,6 +147,7 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
         return None
     spare = 1 + len(places) // 1000
     low, high = places[spare], places[-1 - spare]
+    high[1] = _floor(player.at(steps), low[1], high[1])
     # Where the view follows the player, the furthest that it has been is no edge.
     low = np.where(_is_followed(player.at(steps), 1), 0, low)
     high = np.where(_is_followed(player.at(steps), -1), picture_size(history.objects[-1]), high)
@@ -199,6 +200,14 @@ def fit_motion(history: History, player: PlayerState, actions: ActionSet, sure: 
     late = actions.codes @ solution[count * _FEATURES : -2]
     corrections = np.tensordot(actions.codes, table, 1)
     return Motion(np.array(delay), weights, late, corrections, solution[-2:], low, high, speed)
+
+
+def _floor(player: PlayerState, highest: float, lowest: float) -> float:
+    """The height at which the player often rests, if it has seemed `lowest` only by a change of pose."""
+    heights, counts = np.unique(player.position[:, 1], return_counts=True)
+    usual, tall = heights[counts.argmax()], np.median(player.size[:, 1])
+    rests = counts.max() > _RESTING * counts.sum() and highest + tall < usual < lowest < usual + tall / 3
+    return float(usual if rests else lowest)
 
 
 def _is_followed(player: PlayerState, sign: int) -> NDArray[np.bool_]:

@@ -27,8 +27,14 @@ class Outcomes(NamedTuple):
         return self.gains - self.losses
 
     def unexplained_by(self, expected: NDArray) -> float:
-        """The share of the gains that come where far less is `expected`, within a few steps either way."""
-        gains, nearby = self.gains.clip(0), np.convolve(expected, np.ones(2 * AT_ONCE + 1), "same")
+        """The share of the gains that come where far less is `expected`, within a few steps either way.
+
+        What comes at most steps is explained by staying alive.
+        """
+        gains, nearby = (
+            (self.gains - np.median(self.gains).clip(0)).clip(0),
+            np.convolve(expected, np.ones(2 * AT_ONCE + 1), "same"),
+        )
         return float(gains @ (nearby < _FAR_LESS * gains) / (gains.sum() + 1e-9))
 
 

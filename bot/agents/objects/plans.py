@@ -8,6 +8,7 @@ from bot.agents.objects.motion import Floats
 _HORIZON, _SHORT_HORIZON = 20, 3
 _MOST_PLANS = 200
 _SWITCHES = (1, 3, 6, 12)  # the steps after which a plan may change to its second move
+_FINE_SWITCHES = (*range(1, 11), 12, 14)  # for few moves. A jump must be timed to the step
 _VARIANTS = 8  # of the last best plan, for each first move
 TAPPED_MOVES, _TAPPED_VARIANTS = 2, 64  # a player with one key holds a course only by well-timed taps
 _OTHERS = 0.15  # counting the other plans a little keeps it from leaving everything to the last moment
@@ -26,7 +27,9 @@ class Plans:
         self._taps = moves == TAPPED_MOVES  # then all simple plans crash, and say nothing
         self._others = _OTHERS_IF_UNSURE if is_unsure else 0 if self._taps else _OTHERS
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
-        switches = _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
+        switches = (
+            _FINE_SWITCHES if moves <= 3 else _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
+        )
         is_long = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
         self._varies = (varies or self._taps) and is_long
         if is_long:

@@ -17,6 +17,7 @@ _FEWEST_STOPS = 4
 _OVERHANG = 0.4  # of its size: how far past the end of a thing the player's middle may be, and still meet it
 _DOWN = 3
 _SURVIVED = 6  # steps
+_FURTHEST = 0.99  # the quantile of the player's places that is taken for an edge
 _GROUND_ROWS = 16  # of a table: the things that stand out most
 # The four ways of moving are left, up, right and down. Along each, places grow.
 _AXIS, _SIGN = np.array([0, 1, 0, 1]), np.array([-1, -1, 1, 1], np.float32)
@@ -95,6 +96,9 @@ def fit_solids(
         pressed = (asked > np.maximum(before, 0) + 1) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
         held = (before - after < asked / 2) & (np.abs(after) <= SLACK)
         stopped, passed = stopped | (pressed & held & unmoved), passed | (pressed & (after < np.minimum(before, 0) - 1))
+    if seen.any():  # the edge of its area stops it, whatever happens to lie there
+        places = player.position[:, _AXIS] * _SIGN
+        stopped &= places[steps + 1] < np.quantile(places[seen], _FURTHEST, axis=0) - 1
     stops, passes = np.zeros((2, kinds, 4))
     np.add.at(stops, sightings.kinds[rows], stopped)
     np.add.at(passes, sightings.kinds[rows], passed)

@@ -10,6 +10,7 @@ from bot.agents.objects.contacts import ContactValues
 from bot.agents.objects.courses import Courses
 from bot.agents.objects.dynamics import Dynamics
 from bot.agents.objects.following import PlayerState
+from bot.agents.objects.forecasts import Forecaster
 from bot.agents.objects.hazards import Hazards
 from bot.agents.objects.maze import Maze
 from bot.agents.objects.motion import (
@@ -26,6 +27,7 @@ from bot.core.interfaces import Arrays
 from bot.tracking.table import MAX_OBJECTS, Objects, with_fixtures
 
 POINTER_SLOT = MAX_OBJECTS  # the pointer does not show in the picture, so it has no row of its own
+WARINESS = 0.3  # of a life: what a wary player expects to lose by touching a kind that it knows nothing of
 _PARTS: dict[str, Any] = {
     "player": PlayerAppearance,
     "motion": Motion,
@@ -38,6 +40,7 @@ _PARTS: dict[str, Any] = {
     "dynamics": Dynamics,
     "hazards": Hazards,
     "terrain": Terrain,
+    "forecaster": Forecaster,
 }
 
 
@@ -63,6 +66,7 @@ class WorldModel(NamedTuple):
     hazards: Hazards | None = None
     terrain: Terrain | None = None
     flies: bool = False  # the player's one key keeps it in the air
+    forecaster: Forecaster | None = None
 
     def seen(self, objects: Objects) -> Objects:
         """Tables as this model takes them."""

@@ -77,5 +77,8 @@ def test_a_thing_that_the_player_chooses_to_stop_at_is_no_wall():
     history, moves = memory.history(), np.column_stack([np.diff(xs, prepend=xs[0]), nothing])
     player = PlayerState(nothing.astype(int), rows[:, 0, POSITION], rows[:, 0, SIZE], moves, moves, nothing)
     sightings, chosen = Sightings(history, np.zeros((1, 7), np.float32)), np.roll(moves, -1, 0)
+    pushed = np.where(chosen == 2, 6, chosen)
+    assert fit_solids(history, sightings, 1, player, pushed, False) is None  # this may be the edge of its area
+    player.position[:5] = 100, 20
     assert fit_solids(history, sightings, 1, player, chosen, False) is None
-    assert fit_solids(history, sightings, 1, player, np.where(chosen == 2, 6, chosen), False).stops[0, 2]
+    assert fit_solids(history, sightings, 1, player, pushed, False).stops[0, 2]
