@@ -325,6 +325,34 @@ ABLATIONS = {
         ("SlowSnake", "Snake"),
         patch(f"{_OBJECTS}.lookahead.turns_at_once", lambda *_: False),
     ),
+    "forecasts": Ablation(
+        "A network that forecasts where things go",
+        ("trex-rush", "DemonAttack", "Phoenix", "Shooter", "Horde"),
+        patch(f"{_OBJECTS}.fitting.fit_forecaster", lambda *_: None),
+    ),
+    "fine-plans": Ablation(
+        "Plans timed to the step, for three moves or fewer",
+        ("trex-rush",),
+        patch(f"{_OBJECTS}.plans._FINE_SWITCHES", (1, 3, 6, 12)),
+    ),
+    "resting": Ablation(
+        "Taking the floor from where the player rests", ("trex-rush",), patch(f"{_OBJECTS}.motion._RESTING", 1)
+    ),
+    "edge-stops": Ablation(
+        "Taking no stop at an edge for a solid thing",
+        ("trex-rush",),
+        patch(f"{_OBJECTS}.solids._short_of_edges", lambda positions, seen: np.ones((len(seen), 4), bool)),
+    ),
+    "untouched-passes": Ablation(
+        "Blaming a thing's touch, and not its passing",
+        ("trex-rush",),
+        patch(f"{_OBJECTS}.contacts._untouched_passes", lambda events: events.passes),
+    ),
+    "food": Ablation(
+        "Keeping food out of a snake's head",
+        ("greedy-snake",),
+        patch("bot.tracking.trails.Trails._lay_there", lambda _, at, codes: codes < 0),
+    ),
     "paying-shots": Ablation(
         "Choosing the shots that pay", ("Assault",), patch(f"{_OBJECTS}.departures._MOST_VOLLEYS", 1)
     ),

@@ -48,13 +48,16 @@ class Trails:
             return None
         at, codes = (pixels.y, pixels.x), pixels.palette_codes()
         coloured, empty_for = (self._votes > _FEWEST_VOTES)[codes], self._step - 1 - self._until[at]
-        # What lay there already is no part of a trail that comes up to it, even if they share a colour.
-        own = self._in_trails(pixels, coloured) & (self._own[at] | (empty_for > 0) | (codes != self._codes[at]))
+        own = self._in_trails(pixels, coloured) & ~self._lay_there(at, codes)
         is_new = (empty_for > 0) | (own & coloured & ~self._own[at])
         self._since[at] = times = np.where(is_new, self._step, self._since[at])
         self._until[at], self._own[at], self._codes[at] = self._step, own, codes
         self._vote(pixels, blobs, times, empty_for >= _RECENT)
         return self._parts(pixels, len(blobs), own, times * coloured) if own.any() else None
+
+    def _lay_there(self, at: tuple[NDArray[np.int64], ...], codes: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """The pixels of other things, unchanged since the last step. Food may share a colour with a trail's rim."""
+        return np.asarray(~self._own[at] & (self._until[at] == self._step - 1) & (codes == self._codes[at]))
 
     def _in_trails(self, pixels: Pixels, coloured: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Those `coloured` as a trail, and its rim. The food that it is about to eat is left out."""

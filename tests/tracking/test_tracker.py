@@ -116,6 +116,17 @@ def test_a_short_snake_whose_head_has_another_colour_is_cut_too():
     assert (rows[0, POSITION] == np.add(path[-1], 4)).all() and len(rows) > 1
 
 
+def test_food_stays_whole_beside_a_snake_that_has_one_of_its_colours():
+    path = [(8 * (t // 6 * 3 + min(t % 6, 3)), 8 * (t // 6 * 3 + max(t % 6 - 3, 0))) for t in range(27)]
+    food = np.add(path[-1], (8, 0))
+    pictures = [with_squares(BLACK, (*food, RED), *((*each, GREEN) for each in path[:t][-9:])) for t in range(1, 28)]
+    for picture in pictures:
+        picture[food[1] : food[1] + 8, food[0] : food[0] + 2] = GREEN
+    rows = follow([BLACK, *pictures])[-1]
+    assert (rows[0, POSITION] == np.add(path[-1], 4)).all()
+    assert (rows[:, POSITION] == food + 4).all(1).any()
+
+
 def test_a_ball_is_no_snake_though_something_of_its_colour_grows_now_and_then():
     path = [(8 * (t // 4 * 2 + min(t % 4, 2)), 8 * (t // 4 * 2 + max(t % 4 - 2, 0))) for t in range(22)]
     growths = [path[: t + 1] for t in range(22)] + [[]] * 100

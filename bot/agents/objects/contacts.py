@@ -42,16 +42,14 @@ def fit_contacts(
 ) -> ContactValues:
     """Bayesian regression of gains and losses on the events before them.
 
-    Since passes are events too, a touch is compared with a miss. That is how a ball that pays nothing comes to be
+    Since passes are events too, a touch is told from a miss. That is how a ball that pays nothing comes to be
     worth hitting. `by_shots` is the part of the gains that is explained already.
 
     A `wary` player seeks only what clearly pays at once. Among shots or pellets, gains come by chance beside all
     sorts of things.
     """
     count, valued = len(kinds), len(kinds) + EDGES
-    # If a thing has never yet been dodged, its passing must not take the blame for its touch.
-    touched = np.sum([np.roll(events.touches, lag, axis=0) for lag in (-2, -1, 0, 1)], 0).clip(0, 1)
-    passes = np.where(events.rebounding, events.misses, events.passes * (1 - touched))
+    passes = np.where(events.rebounding, events.misses, _untouched_passes(events))
     happened = np.column_stack([events.touches, events.edges, passes]) * ~outcomes.dying[:, None]
     rest = outcomes._replace(gains=outcomes.gains - by_shots)
     design = _lagged(history, happened, _nearest_lag(happened[:, :valued], rest), count)
@@ -88,7 +86,7 @@ def fit_contacts(
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
     losses.values[(losses.values > -_SLIGHT) & (losses.values < 0) & (tried > _FAMILIAR)] = 0
-    losses.values[count:] = losses.values[count:].clip(max=0)
+    losses.values[count:] = losses.values[count:].clip(max=0)  # an edge that is only safe is no goal
     values = gains.values + losses.values
     if wary:
         is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too
@@ -100,6 +98,12 @@ def fit_contacts(
     evidence = np.maximum(gains.evidence, losses.evidence) * common
     values = np.maximum(values, -1)  # no touch costs more than a life
     return ContactValues(*(each.astype(np.float32) for each in (values, doubts, evidence)))
+
+
+def _untouched_passes(events: Events) -> Floats:
+    """Otherwise, until a thing has been dodged, its passing would take the blame for its touch."""
+    touched = np.sum([np.roll(events.touches, lag, axis=0) for lag in (-2, -1, 0, 1)], 0).clip(0, 1)
+    return np.asarray(events.passes * (1 - touched))
 
 
 def _lagged(history: History, events: Floats, nearest: NDArray, kinds: int) -> Floats:

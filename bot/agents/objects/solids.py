@@ -96,9 +96,7 @@ def fit_solids(
         pressed = (asked > np.maximum(before, 0) + 1) & (np.abs(offsets) < new[:, SIZE] / 2)[:, 1 - _AXIS]
         held = (before - after < asked / 2) & (np.abs(after) <= SLACK)
         stopped, passed = stopped | (pressed & held & unmoved), passed | (pressed & (after < np.minimum(before, 0) - 1))
-    if seen.any():  # the edge of its area stops it, whatever happens to lie there
-        places = player.position[:, _AXIS] * _SIGN
-        stopped &= places[steps + 1] < np.quantile(places[seen], _FURTHEST, axis=0) - 1
+    stopped &= _short_of_edges(player.position, seen)[steps + 1]
     stops, passes = np.zeros((2, kinds, 4))
     np.add.at(stops, sightings.kinds[rows], stopped)
     np.add.at(passes, sightings.kinds[rows], passed)
@@ -108,6 +106,12 @@ def fit_solids(
 
 def _meant_to_go_on(asked: Floats, speeds: Floats, room: Floats) -> NDArray[np.bool_]:
     return np.asarray(asked > np.maximum(room + SLACK, speeds / 2))
+
+
+def _short_of_edges(positions: Floats, seen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each step and way. The edge of its area stops the player, whatever happens to lie there."""
+    places = positions[:, _AXIS] * _SIGN
+    return np.asarray(places < np.quantile(places[seen] if seen.any() else places, _FURTHEST, axis=0) - 1)
 
 
 def room_through(sightings: Sightings, player: PlayerState, solids: Solids | None) -> Floats:

@@ -22,6 +22,11 @@ def test_varying_the_last_best_plan_finds_one_of_more_than_two_moves():
     assert np.mean(best[20:]) > best[0] + 3
 
 
+def test_a_runner_can_plan_to_jump_at_any_of_the_next_ten_steps():
+    plans = Plans(3, is_brief=False, varies=False).propose(0)[:, 0]
+    assert set(range(1, 11)) <= set((plans == 1).argmax(0))
+
+
 def test_a_snake_turns_back_for_food_beside_a_deadly_wall():
     env = Snake()
     history, fit = random_play(env, 1500)

@@ -12,7 +12,7 @@ from bot.agents.objects.sprite.detector import SpriteDetector
 from bot.agents.settings.resolve import resolve_settings
 from bot.core.interfaces import Weights
 from tests.agents.playing import mean_reward
-from tests.agents.tiny_games import Confetti, Fencer, Labyrinth, Rocks, Tower
+from tests.agents.tiny_games import Confetti, Fencer, Horde, Labyrinth, Rocks, Tower
 
 FIXTURES = Path(__file__).parents[2] / "store" / "fixtures" / "objects-4"
 
@@ -21,7 +21,7 @@ def stored(part):
     return load_file(FIXTURES / f"{part}.safetensors")
 
 
-@pytest.mark.parametrize("part", ["dynamics", "maze", "q_function", "solids", "sprite", "steering"])
+@pytest.mark.parametrize("part", ["dynamics", "forecaster", "maze", "q_function", "solids", "sprite", "steering"])
 def test_every_array_opens(part):
     arrays = stored(part)
     opened = Knowledge.from_arrays(arrays).arrays()
@@ -32,10 +32,16 @@ def test_every_array_opens(part):
 
 @pytest.mark.parametrize(
     ("part", "game", "least"),
-    [("maze", Labyrinth, 0.07), ("steering", Rocks, 0.04), ("q_function", Fencer, 0.6), ("dynamics", Tower, 0.06)],
+    [
+        ("maze", Labyrinth, 0.07),
+        ("steering", Rocks, 0.04),
+        ("q_function", Fencer, 0.6),
+        ("dynamics", Tower, 0.06),
+        ("forecaster", Horde, 0.02),
+    ],
 )
 def test_it_still_plays(part, game, least):
-    """At random, the games pay 0.04, 0.01, 0.15 and 0.055 a step."""
+    """At random, the games pay 0.04, 0.01, 0.15, 0.055 and under 0.01 a step."""
     env = game()
     settings = resolve_settings(env.game_spec, None, None, {})
     untrained = make_algorithm(env.game_spec, settings, seed=0, device="cpu").weights()
