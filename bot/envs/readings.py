@@ -3,6 +3,7 @@
 _SHORTEST_COUNT_FRAMES = 3
 _LONGEST_COUNT_SECONDS = 3
 _DECISIVE_LEAD = 10  # in votes
+_LONGEST_TICK_FRAMES, _TICKING_SHARE = 3, 0.8  # a clock rises so often, through so much of all play
 
 
 class MedianFilter:
@@ -36,6 +37,7 @@ class CountUp:
 
     Unless the profile says whether the game does, its runs of rising frames vote. A run of a few frames is a count.
     A jump within one frame is not, and nor is a run that goes on and on, as a score that rises with time does.
+    Such a score may skip a frame now and then, so a number that hardly ever rests is a clock, whatever the votes.
     """
 
     def __init__(self, rate: float, counts_up: bool | None) -> None:
@@ -44,6 +46,7 @@ class CountUp:
         self._lead = 0  # of the votes for counting up
         self._rises = self._pause = 0  # frames: in the current run, and since its last rise
         self._risen = 0.0
+        self._frames = self._ticking_frames = 0
 
     @property
     def is_counting(self) -> bool:
@@ -52,6 +55,9 @@ class CountUp:
 
     def add(self, change: float) -> float:
         """Takes one frame's change. Returns how much of the same gain had been shown before it."""
+        self._frames += 1
+        if change > 0 and self._pause < _LONGEST_TICK_FRAMES:
+            self._ticking_frames += self._pause + 1
         if change <= 0:
             self._pause += 1
             # The game may draw fewer frames than are captured, so a sure count survives a pause of one.
@@ -76,6 +82,8 @@ class CountUp:
     def _is_believed(self) -> bool:
         if self._counts_up is not None:
             return self._counts_up
+        if self._frames > self._longest and self._ticking_frames > _TICKING_SHARE * self._frames:
+            return False
         # Until there is evidence, single points in a row are taken to be gains of their own.
         return self._lead > 0 or (self._lead == 0 and self._risen > self._rises)
 

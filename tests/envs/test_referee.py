@@ -169,6 +169,13 @@ def test_a_score_that_rises_with_time_goes_on_paying(judge):
     assert rewards(judge(range(0, 1000, 7)))[-40:] == [1] * 40
 
 
+@pytest.mark.parametrize("points_a_frame", [0.4, 0.67, 0.75, 0.9])
+def test_so_does_one_that_skips_frames_in_short_games(judge, points_a_frame):
+    scores = [int(frame * points_a_frame) for frame in range(40)]
+    ticks = judge([*scores, *[(scores[-1], 3, "over")] * 4] * 15)
+    assert sum(rewards(ticks)) > 0.8 * 15 * scores[-1]
+
+
 @pytest.mark.parametrize(("setting", "payments"), [("true", 1), ("false", 4)])
 def test_the_profile_can_say_whether_a_number_counts_up(judge, setting, payments):
     edit = ("[readers.score]", f"[readers.score]\ncounts_up = {setting}")
