@@ -80,12 +80,14 @@ def drop_small_costs(values: Floats) -> None:
 
 def turns_at_once(motion: Motion) -> bool:
     """Whether some key ends a brisk move towards any edge within a step."""
+    if motion.has_one_axis:
+        return False
     count, ways = len(motion.late), np.concatenate([-np.diag(motion.speed), np.diag(motion.speed)])
     velocity, keys = ways.repeat(count, 0), np.tile(np.arange(count), (2, EDGES))
     middle = 0 * velocity + (motion.low + motion.high) / 2
     state = PlayerState(keys[0], middle, middle, velocity, velocity, velocity[:, 0])
     kept = (motion.move(state, keys, np.array([middle] * 2)) * velocity).sum(1) / (velocity**2).sum(1)
-    return not motion.has_one_axis and bool(kept.reshape(EDGES, count).min(1).max() < _ENDED)
+    return bool(kept.reshape(EDGES, count).min(1).max() < _ENDED)
 
 
 class EdgeExplorer:

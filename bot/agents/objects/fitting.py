@@ -183,7 +183,7 @@ def _fit_rest(
     if not (maze or steered or actions.has_pointer):
         dynamics = fit_dynamics(history, living, motion, actions, rng, bool(last and last.dynamics))
     model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
-    if appearance and not maze:
+    if appearance and not (maze or solids):  # among solids, plans are made over a ground that may scroll
         model = model._replace(forecaster=fit_forecaster(history, sightings, living, courses, _interest(model), rng))
     if appearance and not is_paddle:
         alive = living.slot >= 0

@@ -195,9 +195,8 @@ class LookAhead:
         shots, values, forecaster = self.model.shots, self.hit_values[kinds].astype(np.float32), self.model.forecaster
         if shots is None:
             return 0.0
-        if not len(
-            chosen := choose_targets(rows, values, shots, self.model.motion, player, path, pointing is not None)
-        ):
+        chosen = choose_targets(rows, values, shots, self.model.motion, player, path, pointing is not None)
+        if not len(chosen):
             return 0.0
         targets, steps = rows[chosen], np.arange(0, len(path), 2)
         straight = targets[:, POSITION] + targets[:, VELOCITY] * np.arange(len(courses))[:, None, None]

@@ -27,9 +27,7 @@ class Plans:
         self._taps = moves == TAPPED_MOVES  # then all simple plans crash, and say nothing
         self._others = _OTHERS_IF_UNSURE if is_unsure else 0 if self._taps else _OTHERS
         self._rng, self._best = np.random.default_rng(0), np.zeros((0, moves), np.int64)
-        switches = (
-            _FINE_SWITCHES if moves <= 3 else _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)
-        )
+        switches = _switches(moves)
         is_long = moves**2 * len(switches) <= _MOST_PLANS and not is_brief
         self._varies = (varies or self._taps) and is_long
         if is_long:
@@ -63,3 +61,9 @@ class Plans:
         variants = changed[:, None].repeat(moves, 1)
         variants[0] = np.arange(moves)[:, None]
         return variants
+
+
+def _switches(moves: int) -> tuple[int, ...]:
+    if moves <= 3:
+        return _FINE_SWITCHES
+    return _SWITCHES if moves <= 7 else _SWITCHES[::2] if moves <= 10 else (4,)

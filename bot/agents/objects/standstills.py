@@ -35,10 +35,12 @@ class StandstillWatch:
 
 def halted_steps(sightings: Sightings, player: PlayerState, obeyed: NDArray | int) -> NDArray[np.bool_]:
     """Those at which nothing but the player has moved, in a game in which something else does while it lives."""
+    alive = np.broadcast_to(obeyed, player.slot.shape) > 0
+    if alive.sum() <= _FEWEST_OBEYED:
+        return np.zeros_like(alive)
     rows, before = sightings.rows, sightings.rows[sightings.previous]
     # What only changes its pose moves its middle by half as much as its size.
     moves = np.abs(rows[:, POSITION] - before[:, POSITION]) > np.abs(rows[:, SIZE] - before[:, SIZE]) / 2 + 0.25
     moving = moves.any(1) & (sightings.previous >= 0) & sightings.other_than(player.slot)
     busy = np.bincount(sightings.steps, moving, len(player.slot)) > 0
-    alive = np.broadcast_to(obeyed, busy.shape) > 0
-    return ~busy & bool(alive.sum() > _FEWEST_OBEYED and busy[alive].mean() > _BUSY)
+    return ~busy & bool(busy[alive].mean() > _BUSY)
