@@ -17,7 +17,8 @@ _LAGS = ((-1, 1, 0.6), (2, 5, 0.3), (6, 14, 0.2), (15, 36, 0.15))
 _SELDOM = 400  # steps a touch. A rarer one may meet a reward by chance, which least squares takes for strong evidence
 _REASSURING = 6  # steps of harmless contact, which halve the doubt about a kind
 _PATIENCE = 500  # steps that cool curiosity as much as one touch: a thing may be out of reach
-_SLIGHT, _FAMILIAR = 0.1, 50  # a risk so slight after so many touches is that of the place, not of the thing
+_SLIGHT, _FAMILIAR = 0.1, 50  # so slight an effect on losses, after so many touches, is that of the place
+_CONSTANTLY = 0.05  # touches a step
 _CLEAR_SHARE, _CLEAR_EVIDENCE = 0.4, 3.5  # of a usual gain, and in standard errors
 
 
@@ -85,11 +86,11 @@ def fit_contacts(
     tried = happened[:, :valued].sum(0)
     common = np.minimum(tried * _SELDOM / len(happened), 1)
     losses.values[losses.values > 0] *= common[losses.values > 0] ** 2  # what is seldom touched saves no lives
-    losses.values[(losses.values > -_SLIGHT) & (losses.values < 0) & (tried > _FAMILIAR)] = 0
+    is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))
+    losses.values[(np.abs(losses.values) < _SLIGHT) & (tried > _FAMILIAR) & ~is_ball] = 0
     losses.values[count:] = losses.values[count:].clip(max=0)  # an edge that is only safe is no goal
     values = gains.values + losses.values
-    if wary:
-        is_ball = np.append(events.rebounding, np.zeros(EDGES, bool))  # a paddle may have a gun too
+    if wary:  # a paddle may have a gun too
         values -= (gains.values.clip(0) * ~gains.clear + losses.values.clip(0)) * ~is_ball
         survived = (events.overlaps * ~outcomes.dying[:, None]).sum(0)
         doubts = np.append(~events.rebounding / (1 + survived / _REASSURING), np.zeros(EDGES))
@@ -101,9 +102,12 @@ def fit_contacts(
 
 
 def _untouched_passes(events: Events) -> Floats:
-    """Otherwise, until a thing has been dodged, its passing would take the blame for its touch."""
+    """Otherwise, until a thing has been dodged, its passing would take the blame for its touch.
+
+    What is touched constantly, such as spray, keeps its passes. They take up what it only seems to bring.
+    """
     touched = np.sum([np.roll(events.touches, lag, axis=0) for lag in (-2, -1, 0, 1)], 0).clip(0, 1)
-    return np.asarray(events.passes * (1 - touched))
+    return np.asarray(events.passes * (1 - touched * (events.touches.mean(0) < _CONSTANTLY)))
 
 
 def _lagged(history: History, events: Floats, nearest: NDArray, kinds: int) -> Floats:
