@@ -11,6 +11,13 @@ from bot.envs.games import Game
 
 RANDOM_MINUTES, RANDOM_GAMES = 6, 20
 CONSTANT_MINUTES, CONSTANT_GAMES = 2, 4
+# A game written in Python runs this too. The import would hide its window, by setting SDL's dummy driver.
+_SWITCH_OFF = """
+import os
+if os.environ.get("SDL_VIDEODRIVER") != "x11":
+    from benchmarks.suite.ablations import ABLATIONS
+    ABLATIONS[{!r}].patch.start()
+"""
 
 
 def source_of(game):
@@ -21,7 +28,7 @@ def learn(game, agent, seed):
     """`agent` is "default", "ppo", the name of an ablation, or "whole" for the default agent in as short a run."""
     minutes, at_start = MINUTES if agent in ("default", "ppo") else ABLATION_MINUTES, ""
     if agent in ABLATIONS:
-        at_start = f"from benchmarks.suite.ablations import ABLATIONS; ABLATIONS[{agent!r}].patch.start()"
+        at_start = _SWITCH_OFF.format(agent)
     flags = ("--headless", "--seed", seed, "--minutes", minutes, *(("--algo", "ppo") if agent == "ppo" else ()))
     with started("train", source_of(game), *flags, "--out", "run", "--json", at_start=at_start) as process:
         summary, folder = result_of(process), process.folder / "run"
