@@ -327,7 +327,7 @@ ABLATIONS = {
     ),
     "forecasts": Ablation(
         "A network that forecasts where things go",
-        ("trex-rush", "DemonAttack", "Phoenix", "Shooter", "Horde"),
+        ("trex-rush", "DemonAttack", "Phoenix"),
         patch(f"{_OBJECTS}.fitting.fit_forecaster", lambda *_: None),
     ),
     "fine-plans": Ablation(
