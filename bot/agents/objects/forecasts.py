@@ -60,7 +60,7 @@ def fit_forecaster(
     rows, kinds, steps = sightings.rows, sightings.kinds, sightings.steps
     apart = np.abs(rows[:, POSITION] - player.position[steps]) - (rows[:, SIZE] + player.size[steps]) / 2
     # What follows a touch depends on what the player did.
-    free = (apart.max(1) > 2) & (player.slot >= 0)[steps] & (sightings.next >= 0)
+    free = (apart.max(1) > 2) & (player.slot >= 0)[steps] & (sightings.next >= 0) & ~_leaps(sightings)
     counts = np.bincount(kinds[free], minlength=len(interest))
     chances = free * (interest * (counts >= _FEWEST_SIGHTINGS) / np.sqrt(counts + 1.0))[kinds]
     if len(history.stretch) < _FEWEST_STEPS or not chances.any():
@@ -86,6 +86,13 @@ def fit_forecaster(
     )
     trusted = (learnt < _BETTER * plain) & (np.bincount(kinds[tested], minlength=len(interest)) >= _FEWEST_TESTS)
     return Forecaster(first, second, last, speed, trusted) if trusted.any() else None
+
+
+def _leaps(sightings: Sightings) -> NDArray[np.bool_]:
+    """Which things are next seen somewhere else with no speed, as a new ball is. No course leads there."""
+    rows, after = sightings.rows, sightings.rows[sightings.next]
+    is_far = (np.abs(after[:, POSITION] - rows[:, POSITION]) > rows[:, SIZE]).any(1)
+    return np.asarray(is_far & ~after[:, VELOCITY].any(1))
 
 
 def _later_places(sightings: Sightings, chosen: NDArray[np.int64], free: NDArray[np.bool_], courses: Courses) -> Floats:

@@ -16,7 +16,7 @@ STEPS, LIFE = 1600, 25
 KINDS = np.array([[0] * 7, [3] * 7], np.float32)
 
 
-def flights(sway):
+def flights(sway, keeps_tracks=False):
     """Two things cross the picture again and again. The first keeps its course, and the second sways."""
     rows, ages = np.zeros((STEPS, 2, COLUMNS), np.float32), np.arange(STEPS) % LIFE
     flight = np.arange(STEPS) // LIFE
@@ -25,6 +25,8 @@ def flights(sway):
     rows[..., 0], rows[..., 1], rows[..., SIZE] = 200 - 8 * ages[:, None], 30 + heights, 6
     rows[..., VELOCITY] = (rows[..., POSITION] - np.roll(rows[..., POSITION], 1, 0)) * (ages > 0)[:, None, None]
     rows[..., APPEARANCE], rows[..., TRACK], rows[..., AGE] = KINDS, 2 * flight[:, None] + [1, 2], ages[:, None]
+    if keeps_tracks:
+        rows[..., TRACK] = 1, 2
     nothing, objects = np.zeros(STEPS, bool), np.array([make_table(each, 200, 160) for each in rows])
     history = History(objects, np.zeros((STEPS, 1), int), 0.0 * nothing, *[nothing] * 4, 0 * nothing)
     sightings, player = Sightings(history, KINDS), pointer_state(np.full((STEPS, 2), 500, np.float32))
@@ -58,6 +60,10 @@ def test_a_swaying_thing_is_foreseen_and_a_straight_one_is_left_alone(swaying):
 
 def test_a_thing_that_goes_out_of_view_does_not_come_back(swaying):
     assert forecast(swaying, 4 * LIFE - 3)[1][4:, 1, 0].max() < 0
+
+
+def test_nor_does_one_whose_track_leaps_to_the_next_of_its_kind():
+    assert forecast(flights(20, keeps_tracks=True), 4 * LIFE - 3)[1][4:, 1, 0].max() < 0
 
 
 def test_there_is_no_forecaster_where_everything_keeps_its_course():
