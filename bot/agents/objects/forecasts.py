@@ -57,13 +57,15 @@ def fit_forecaster(
     rng: np.random.Generator,
 ) -> Forecaster | None:
     """`interest` says how much each kind matters. None if the plain courses do about as well for all that do."""
+    if len(history.stretch) < _FEWEST_STEPS:
+        return None
     rows, kinds, steps = sightings.rows, sightings.kinds, sightings.steps
     apart = np.abs(rows[:, POSITION] - player.position[steps]) - (rows[:, SIZE] + player.size[steps]) / 2
     # What follows a touch depends on what the player did.
     free = (apart.max(1) > 2) & (player.slot >= 0)[steps] & (sightings.next >= 0) & ~_leaps(sightings)
     counts = np.bincount(kinds[free], minlength=len(interest))
     chances = free * (interest * (counts >= _FEWEST_SIGHTINGS) / np.sqrt(counts + 1.0))[kinds]
-    if len(history.stretch) < _FEWEST_STEPS or not chances.any():
+    if not chances.any():
         return None
     chosen = rng.choice(len(rows), _SAMPLES, p=chances / chances.sum())
     rows, kinds, steps = rows[chosen], kinds[chosen], steps[chosen]

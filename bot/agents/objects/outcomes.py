@@ -31,10 +31,8 @@ class Outcomes(NamedTuple):
 
         What comes at most steps is explained by staying alive.
         """
-        gains, nearby = (
-            (self.gains - np.median(self.gains).clip(0)).clip(0),
-            np.convolve(expected, np.ones(2 * AT_ONCE + 1), "same"),
-        )
+        gains = (self.gains - np.median(self.gains).clip(0)).clip(0)
+        nearby = np.convolve(expected, np.ones(2 * AT_ONCE + 1), "same")
         return float(gains @ (nearby < _FAR_LESS * gains) / (gains.sum() + 1e-9))
 
 
