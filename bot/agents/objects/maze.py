@@ -58,7 +58,9 @@ def fit_maze(history: History, player: PlayerState, actions: ActionSet, last: Ma
     hindered = _turning(tried, went, going) < _HINDERED
     if last and not hindered:
         hindered = not _turning(tried & ~history.planned[steps, None], went, going) > _STILL_HINDERED
-    return maze if hindered and len(set(maze.keys)) == len(WAYS) and _steers(held, went, going) else None
+    # Pacing to and fro blurs the evidence for keys that are known already.
+    is_known = last is not None and (keys == last.keys).all()
+    return maze if hindered and len(set(keys)) == len(WAYS) and (is_known or _steers(held, went, going)) else None
 
 
 def _turning(tried: NDArray[np.bool_], went: NDArray[np.bool_], going: NDArray[np.bool_]) -> float:
@@ -81,10 +83,10 @@ def _keys(actions: ActionSet, lift: NDArray) -> NDArray[np.int64]:
 
 
 def _reversing_delay(keys: NDArray, presses: list[NDArray], went: NDArray[np.bool_], otherwise: int) -> int:
-    """The usual steps for which the player goes on after the key for turning back, which no wall can put off."""
+    """The usual steps from the key for turning back until the player goes back, which no wall can put off."""
     back = np.roll(keys, 2)
     asked = (presses[0][:, None] == back) & (presses[1][:, None] != back) & np.roll(went, 1, 0)
-    delays = np.cumprod([np.roll(went, -late, 0)[asked] for late in range(MAX_DELAY + 1)], 0).sum(0)
+    delays = np.cumprod([~np.roll(went, (-late, 2), (0, 1))[asked] for late in range(MAX_DELAY + 1)], 0).sum(0)
     delays = delays[delays <= MAX_DELAY]  # some players cannot turn back
     return int(np.median(delays)) if len(delays) >= _FEWEST_REVERSALS else otherwise
 

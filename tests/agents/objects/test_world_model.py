@@ -112,6 +112,21 @@ def test_a_wrong_delay_in_a_maze_is_put_right():
     assert fit_maze(history, fit.player, ActionSet(env.game_spec), late).delay == 0
 
 
+def test_a_key_that_lands_halfway_through_a_step_of_a_maze_counts_as_a_step_late():
+    held = iter(np.random.default_rng(0).integers(4, size=(300, 1)).repeat(4, 0))
+    history, fit = random_play(env := Labyrinth(), 1200, lambda _: next(held))
+    halfway = fit.player._replace(position=(fit.player.position + fit.player.position[history.earlier(1)]) / 2)
+    assert fit_maze(history, halfway, ActionSet(env.game_spec), fit.model.maze).delay == 1
+
+
+def test_a_known_maze_needs_no_new_evidence_for_the_same_keys(monkeypatch):
+    history, fit = random_play(env := Labyrinth(), 800)
+    monkeypatch.setattr("bot.agents.objects.maze._steers", lambda *_: False)
+    known, actions = fit.model.maze, ActionSet(env.game_spec)
+    assert fit_maze(history, fit.player, actions, known).keys.tolist() == known.keys.tolist()
+    assert fit_maze(history, fit.player, actions, known._replace(keys=known.keys[::-1])) is None
+
+
 class Gallery(Gunner):
     """Harmless green drops fall on the gun, and a blue bird stays out of its reach."""
 
