@@ -19,7 +19,8 @@ FORMERLY_UNSEEN = [
     "alienblaster", "aliens", "circuslinux", "cpgames-flappybird", "criticalmass", "dodgindiamond2",
     "excellent-bifurcation", "flappybird", "geki2", "gnome-breakout", "gnujump", "greedy-snake", "hannah", "kapman",
     "kbreakout", "kollision", "maelstrom", "mousetrap", "nibbles", "ninvaders", "njam", "open-invaders",
-    "pacman4console", "pangzero", "pgzero-asteroids", "pyxel-jump", "tecnoballz", "trex-rush", "wing", "xsoldier",
+    "pacman4console", "pangzero", "pgzero-asteroids", "pyxel-jump", "tecnoballz", "trex-rush", "vonsh", "wing",
+    "xsoldier",
 ]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship

@@ -97,7 +97,7 @@ def fit_contacts(
     else:
         doubts = 1 / (1 + tried + len(happened) / _PATIENCE)
     evidence = np.maximum(gains.evidence, losses.evidence) * common
-    values = np.maximum(values, -1)  # no touch costs more than a life
+    values = values.clip(-1, max(1, outcomes.gains.max()))  # a touch that was barely seen would seem worth many
     return ContactValues(*(each.astype(np.float32) for each in (values, doubts, evidence)))
 
 

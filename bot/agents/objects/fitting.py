@@ -47,7 +47,7 @@ from bot.tracking.trails import is_head
 
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
 _HARMFUL = 0.2  # of a life
-_EARLY, _DROUGHT = 750, 400  # steps
+_EARLY = 750  # steps
 
 
 class Fit(NamedTuple):
@@ -170,7 +170,7 @@ def _fit_rest(
     contacts = fit_contacts(history, events, kinds, outcomes, by_shots, is_wary(shots, steering, maze))
     contacts.values[: len(kinds)] *= ~own_shots
     contacts.doubts[: len(kinds)] *= ~own_shots
-    is_barren, is_paddle = not (outcomes.gains[-_DROUGHT:] > 0).any(), _is_paddle(motion, contacts, events)
+    is_barren, is_paddle = outcomes.is_barren, _is_paddle(motion, contacts, events)
     revise_edges(contacts, events.edges.sum(0), hiding_edges(player, motion), is_barren, is_paddle)
     courses = fit_courses(sightings, len(kinds), player)
     progress = fit_progress(history, player, player.scroll, outcomes.gains)

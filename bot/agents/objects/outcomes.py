@@ -11,6 +11,7 @@ from bot.agents.objects.memory import History
 _HORIZON = 20  # steps over which steady gains must not outweigh a loss
 _DEAREST_LIFE = 4  # in gains
 _FAR_LESS = 0.1
+_DROUGHT = 400  # steps
 _OFTEN, _ALWAYS = 0.2, 0.85  # of the steps
 _FEWEST_BEATS, _REGULAR = 12, 0.8  # to judge gaps by, and the share of them that must be alike
 
@@ -25,6 +26,11 @@ class Outcomes(NamedTuple):
     @property
     def worth(self) -> NDArray[np.float32]:
         return self.gains - self.losses
+
+    @property
+    def is_barren(self) -> bool:
+        """Whether nothing has paid of late."""
+        return not (self.gains[-_DROUGHT:] > 0).any()
 
     def unexplained_by(self, expected: NDArray) -> float:
         """The share of the gains that come where far less is `expected`, within a few steps either way.

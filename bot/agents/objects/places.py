@@ -12,10 +12,13 @@ _FEWEST_GAINS = 6
 
 
 def fit_home(player: PlayerState, outcomes: Outcomes, good_touches: Floats) -> Floats:
-    """The mean place of its good touches, or of its gains where those do not come from touching."""
+    """The mean place of its good touches, or of its gains where those do not come from touching.
+
+    There is none while nothing pays, or the player would wait for ever where it was once lucky.
+    """
     gains = (outcomes.gains - np.median(outcomes.gains)).clip(0)
     weights = good_touches if good_touches.sum() > 0.3 * gains.sum() else gains * (player.slot >= 0)
-    if not weights.any():
+    if not weights.any() or outcomes.is_barren:
         return np.zeros(3, np.float32)
     home = np.average(player.position, 0, weights)
     distances = np.abs(player.position - home).sum(1)
