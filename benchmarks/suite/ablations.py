@@ -361,4 +361,9 @@ ABLATIONS = {
         ("RoadRunner", "JourneyEscape"),
         patch(f"{_OBJECTS}.solids._meant_to_go_on", lambda *_: True),
     ),
+    "doubt": Ablation(
+        "Looking again if what is followed ignores the keys",
+        ("rockdodger",),
+        patch(f"{_OBJECTS}.sprite.learning.SpriteLearner.is_doubtful", lambda *_: False),
+    ),
 }

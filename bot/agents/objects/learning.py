@@ -79,17 +79,23 @@ class ModelLearner:
             status = Status.SEARCHING
         else:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
-        sprite, seen = self.knowledge.sprite, (fit.player.slot >= 0) | fit.outcomes.dying if fit else np.zeros(1, bool)
-        # What plays well is left alone, however seldom it sees the player.
-        enough = _SURELY_SEEN if self.knowledge.wants_pictures else _WELL_SEEN
-        needed = bool(sprite) or (seen[-_RECENT:].mean() < enough and not self._arbiter.look_ahead_leads)
-        wanted = self._sprites.wants_pictures(self._experience, needed)
+        sprite = self.knowledge.sprite
+        wanted = self._sprites.wants_pictures(self._experience, bool(sprite) or self._needs_detector(history, fit))
         q_function = self._trained_q_function(history, fit, new) if fit else self.knowledge.q_function
         is_best = self._arbiter.look_ahead_is_best
         self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function, is_best)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)
+
+    def _needs_detector(self, history: History, fit: Fit | None) -> bool:
+        """Whether the player is often missing, or may be something else. What plays well is left alone."""
+        if self._arbiter.look_ahead_leads or fit is None:
+            return not self._arbiter.look_ahead_leads
+        seen = (fit.player.slot >= 0) | fit.outcomes.dying
+        if seen[-_RECENT:].mean() < (_SURELY_SEEN if self.knowledge.wants_pictures else _WELL_SEEN):
+            return True
+        return not fit.model.steering and self._sprites.is_doubtful(history, fit.player)
 
     def _trained_q_function(self, history: History, fit: Fit, new: NDArray[np.bool_]) -> QFunction | None:
         """There is none for a pointer's many cells, nor in a maze, whose walls it cannot see.

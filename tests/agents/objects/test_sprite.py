@@ -7,10 +7,11 @@ from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.sprite.clip import Clip
 from bot.agents.objects.sprite.detector import SpriteDetector
 from bot.agents.objects.sprite.discovery import discover_path, keypoints_of, outline
+from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.envs.games import Game
 from bot.tracking.table import COLUMNS, POSITION, SIZE, TRACK
-from tests.agents.objects.playing import learn
-from tests.agents.tiny_games import Confetti
+from tests.agents.objects.playing import learn, random_play
+from tests.agents.tiny_games import Confetti, Gunner
 from tests.tracking.real_clips import load_clip
 
 
@@ -37,6 +38,13 @@ def test_a_player_in_a_crowd_gets_a_detector_that_is_saved_with_the_model():
         picture = np.moveaxis(env.step(env.action_space.sample())[0], 0, -1).copy()
         errors.append(np.abs(detector.find(picture) - env.place).max())
     assert np.quantile(errors, 0.9) < 3
+
+
+def test_a_followed_thing_is_doubted_only_if_it_ignores_the_keys():
+    history, fit = random_play(env := Gunner(), 600)
+    learner = SpriteLearner(env.game_spec, np.random.default_rng(0))
+    assert not learner.is_doubtful(history, fit.player)
+    assert learner.is_doubtful(history._replace(actions=history.actions[::-1]), fit.player)
 
 
 def test_a_path_that_hops_between_two_hands_gives_the_middle_of_the_body():

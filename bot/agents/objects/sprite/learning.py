@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bot.agents.objects.actions import ActionSet
-from bot.agents.objects.following import follow_through
+from bot.agents.objects.following import PlayerState, follow_through
 from bot.agents.objects.memory import History, Memory
 from bot.agents.objects.motion import Floats
 from bot.agents.objects.player import PlayerAppearance
@@ -38,6 +38,13 @@ class SpriteLearner:
             self._segments = []
         return bool(needed and experience >= self._next_clip and not self._actions.has_pointer)
 
+    def is_doubtful(self, history: History, player: PlayerState) -> bool:
+        """Whether the keys fail to explain the moves of what is followed. It is then likely to be something else."""
+        width, height = picture_size(history.objects[-1]).astype(int)
+        codes = self._actions.codes[self._actions.combination_of(history.actions[-_CLIP_STEPS:])]
+        clip = Clip(np.zeros((0, height, width, 3), np.uint8), codes, history.continues[-_CLIP_STEPS:])
+        return len(codes) >= _FEWEST_STEPS and clip.evidence(_path_of(player)[-_CLIP_STEPS:]) < _LEAST_EVIDENCE
+
     def add(self, segment: Segment) -> None:
         if segment.pictures is not None and not self.due():
             self._segments.append(segment)
@@ -58,8 +65,7 @@ class SpriteLearner:
             if np.isfinite(path := clip.confirmed(followed)).mean() > _STILL_FOUND:
                 return self._trained(sprite, clip, path), False
         elif player:
-            state = follow_through(history, player)
-            followed[state.slot >= 0] = state.position[state.slot >= 0]
+            followed = _path_of(follow_through(history, player))
         path = discover_path(clip, keypoints_of(clip), rng)
         if clip.evidence(path) < max(_LEAST_EVIDENCE, _CLEARLY_BETTER * clip.evidence(followed)):
             return sprite, False
@@ -97,3 +103,7 @@ class SpriteLearner:
         history = history.part(rows)
         pictures = np.array([cv2.imdecode(files[slot], cv2.IMREAD_COLOR) for slot in order[rows]])
         return Clip(pictures, self._actions.codes[self._actions.combination_of(history.actions)], continues), history
+
+
+def _path_of(player: PlayerState) -> Floats:
+    return np.where(player.slot[:, None] >= 0, player.position, np.float32("nan"))
