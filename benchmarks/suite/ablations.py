@@ -366,4 +366,19 @@ ABLATIONS = {
         ("rockdodger",),
         patch(f"{_OBJECTS}.sprite.learning.SpriteLearner.is_doubtful", lambda *_: False),
     ),
+    "camera": Ablation(
+        "A view that follows the player",
+        ("Prairie", "kobodeluxe"),
+        patch(f"{_OBJECTS}.learning.keys_move_view", lambda *_: False),
+    ),
+    "moving-patches": Ablation(
+        "Seeing things that have the ground's colours",
+        ("Tiles", "Prairie"),
+        patch("bot.tracking.ground._sprites", lambda *_: np.zeros(0, np.int64)),
+    ),
+    "wandering": Ablation(
+        "Keeping to one way when nothing is in sight",
+        ("Desert", "Prairie"),
+        patch(f"{_OBJECTS}.roaming.Wanderer.goal", lambda *_: None),
+    ),
 }

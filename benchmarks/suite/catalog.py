@@ -29,19 +29,9 @@ GROUPS = {"gameworld": list(AXIOM), "atari": list(BBF), "real": SHAPING, "unseen
 GROUPS["all"] = [game for games in GROUPS.values() for game in games]
 # From the tests.
 TINY = [
-    "Horde",
-    "Labyrinth",
-    "Lanes",
-    "Ledges",
-    "LiveBird",
-    "Meadow",
-    "Pit",
-    "Rooms",
-    "Runner",
-    "SlowSnake",
-    "Snake",
-    "Tower",
-]
+    "Desert", "Horde", "Labyrinth", "Lanes", "Ledges", "LiveBird", "Meadow", "Pit", "Prairie", "Rooms", "Runner",
+    "SlowSnake", "Snake", "Tiles", "Tower",
+]  # fmt: skip
 FOR_ABLATIONS = [
     *EXAMPLES,
     *TINY,

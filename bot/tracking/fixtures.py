@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
 from bot.tracking.blobs import Pixels, describe
-from bot.tracking.scenery import CODES, colour_codes
+from bot.tracking.scenery import ALIKE_LEVELS, CODES, colour_codes
 from bot.tracking.table import AGE, COLUMNS, FIXTURE_TRACKS, POSITION, SIZE, TRACK, VELOCITY, Objects
 
 _MOST = 32
@@ -14,7 +14,6 @@ _EVERY = 6  # steps between two readings of the scenery
 _MEMORY = 0.98  # per reading
 _BACKDROP = 0.1  # of what lies behind moving things: the share that colours like it must have
 _FAVOURED = 3  # times a colour's share of the picture: the most that its share of that counts for
-_ALIKE = np.abs(np.subtract.outer(np.arange(16), np.arange(16))) <= 1  # levels of one channel
 _LEVELS = np.indices((16, 16, 16)).reshape(3, CODES)
 _LONG, _SMALL = 0.1, 0.02  # of the picture's longer side
 _RAGGED = 3  # pixels by which the rows of one box may differ
@@ -58,7 +57,7 @@ class Fixtures:
         # A prize is often covered too, but it takes up little of the picture.
         density: NDArray = np.minimum(self._covered / self._covered.sum(), _FAVOURED * shown).reshape(16, 16, 16)
         for _ in range(3):
-            density = np.tensordot(density, _ALIKE, (0, 0))
+            density = np.tensordot(density, ALIKE_LEVELS, (0, 0))
         distances = np.abs(_LEVELS - _LEVELS[:, self._covered.argmax(), None]).max(0)
         return np.asarray(distances**2 * (density.ravel() < _BACKDROP), np.uint8)
 

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from bot.core.pixels import Picture
 
 CODES = 4096
+ALIKE_LEVELS = np.abs(np.subtract.outer(np.arange(16), np.arange(16))) <= 1  # of one channel of a code
 _MEMORY = 0.99  # per step
 _EVERY = 7  # pixels, of which one is counted
 _LEAST_MATCHED = 0.3  # of a colour's pixels

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 MAX_OBJECTS = 64
 
 # A row for each object, in pixels and steps. Fixtures follow, with negative tracks. The other rows are all zeros.
 # One more row, at the end, has the size of the picture, and the velocity at which it scrolls.
+# Its position is the ground's last move by optical flow. Its age is 1 if the view is known to follow the player, and
+# all the velocities are then measured against the ground.
 POSITION, SIZE, VELOCITY = slice(0, 2), slice(2, 4), slice(4, 6)
 APPEARANCE = slice(6, 13)  # colour and size, scaled so that things about 1 apart look different
 TRACK, AGE = 13, 14  # a number from 1 that stays with the object; the steps for which it has been followed
@@ -20,7 +22,7 @@ SPRITE_APPEARANCE = np.full(7, -2, np.float32)  # of the row that a detector gav
 Objects = NDArray[Any]  # (..., MAX_OBJECTS + 1, COLUMNS)
 
 
-def make_table(rows: Objects, width: int, height: int, scroll: tuple[int, int] = (0, 0)) -> Objects:
+def make_table(rows: Objects, width: int, height: int, scroll: ArrayLike = (0, 0)) -> Objects:
     table = np.zeros((MAX_OBJECTS + 1, COLUMNS), np.float16)
     table[: min(len(rows), MAX_OBJECTS)] = rows[:MAX_OBJECTS]
     table[-1, SIZE], table[-1, VELOCITY] = (width, height), scroll
@@ -33,6 +35,14 @@ def picture_size(objects: Objects) -> NDArray[np.float32]:
 
 def picture_scroll(objects: Objects) -> NDArray[np.float32]:
     return objects[..., -1, VELOCITY].astype(np.float32)
+
+
+def camera_move(objects: Objects) -> NDArray[np.float32]:
+    return objects[..., -1, POSITION].astype(np.float32)
+
+
+def view_follows(objects: Objects) -> NDArray[np.bool_]:
+    return np.asarray(objects[..., -1, AGE] > 0)
 
 
 def with_fixtures(objects: Objects) -> Objects:

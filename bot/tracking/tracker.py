@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.core.pixels import Picture
-from bot.tracking.background import Background
+from bot.tracking.background import Background, Foreground
 from bot.tracking.blobs import PALETTE, Pixels, describe, find_blobs
+from bot.tracking.camera import CameraMotion
 from bot.tracking.fixtures import Fixtures
+from bot.tracking.ground import Ground
 from bot.tracking.splitting import Claims, split_blobs
 from bot.tracking.table import (
     AGE,
@@ -42,10 +44,12 @@ class Tracker:
     """Follows blobs from picture to picture by nearest-neighbour matching on place and appearance.
 
     What the `detector` finds gets the table's first row, and is cut out of the blobs.
+    If the `view_follows` the player, the tracks move with the ground, which is known by its colours.
     """
 
     def __init__(self) -> None:
         self.detector: Detector | None = None
+        self.view_follows = False
         self._background: Background | None = None
         self.picture: Picture = np.zeros((0, 0, 3), np.uint8)
         self._last_track = 0
@@ -65,27 +69,43 @@ class Tracker:
         self._alone = np.zeros(0, np.int64)
         self._bounced = np.zeros((0, 2), bool)  # on each axis, in the last step
         self._sprite: Objects = np.zeros((0, COLUMNS), np.float32)
+        self._camera = CameraMotion()
 
     def track(self, picture: Picture) -> Objects:
         if self._background is None or picture.shape != self.picture.shape:
             self._background, self._trails, self._fixtures = Background(picture), Trails(picture.shape), Fixtures()
+            self._camera, self._ground = CameraMotion(), Ground(picture.shape)
         elif len(self._tracks) + len(self._sprite) and np.array_equal(picture, self.picture):
-            return self._table  # the game has drawn nothing new, which says nothing of speeds
-        self.picture = picture
-        foreground, box = self._background.subtract(picture), self.detector(picture) if self.detector else None
+            return self._repeated  # the game has drawn nothing new, which says nothing of speeds
+        self.picture, move = picture, self._camera.measure(picture)
+        foreground = self._background.subtract(picture)
+        if self.view_follows:
+            self._tracks[:, POSITION] += move
+            rows, _ = self._follow(self._ground.subtract(picture, foreground))
+            table = make_table(rows, picture.shape[1], len(picture), move)
+        else:
+            (rows, pixels), shift = self._follow(foreground), self._background.shift
+            rows = np.concatenate([rows, self._fixtures.follow(self.scenery, pixels, shift)])
+            table = make_table(rows, picture.shape[1], len(picture), shift)
+        table[-1, AGE] = self.view_follows
+        self._repeated: Objects = table.copy()
+        self._repeated[-1, VELOCITY] *= not self.view_follows
+        table[-1, POSITION] = move
+        return table
+
+    def _follow(self, foreground: Foreground) -> tuple[Objects, Pixels]:
+        """The rows of the things that show, and their pixels."""
+        picture, box = self.picture, self.detector(self.picture) if self.detector else None
         pixels = find_blobs(picture, foreground if box is None else foreground.without(box, picture.shape))
         blobs = describe(pixels)
-        if cut := self._trails.cut(pixels, blobs):
+        if not self.view_follows and (cut := self._trails.cut(pixels, blobs)):
             (pixels, blobs), touching = cut, np.zeros(len(cut[1]), bool)
         else:
             pixels, touching = self._split(pixels, blobs)
             blobs = describe(pixels) if touching.any() else blobs
         self._advance(blobs, pixels.palettes(), touching)
         self._sprite = self._sprite[:0] if box is None else self._sprite_row(box)
-        shift = self._background.shift
-        rows = [self._sprite, self._tracks[: len(blobs)], self._fixtures.follow(self.scenery, pixels, shift)]
-        self._table: Objects = make_table(np.concatenate(rows), picture.shape[1], len(picture), shift)
-        return self._table
+        return np.concatenate([self._sprite, self._tracks[: len(blobs)]]), pixels
 
     def _sprite_row(self, box: NDArray[np.float32]) -> Objects:
         row = np.zeros((1, COLUMNS), np.float32)

@@ -749,3 +749,70 @@ class Ledges(Rooms):
         stands = self.fall >= 0 and not self.slide(1, 1)
         self.fall = -12 * action[1] if stands else min(self.fall + 2, 10)
         self.fall *= self.slide(1, self.fall)
+
+
+class Prairie(GameEnv):
+    """The view follows the player over ground that wraps round. Coins pay 1, wolves kill, and bushes do nothing.
+
+    It is drawn large and then shrunk, so the ground scrolls by parts of a pixel. Keys take effect a step late.
+    """
+
+    world, view, player_colour = 900, 480, (80, 120, 250)
+
+    def __init__(self, lag=0.0):
+        heads = ChoiceHead("across", ("none", "left", "right")), ChoiceHead("down", ("none", "up", "down"))
+        super().__init__(GameSpec((3, 240, 240), 1, heads))
+        self.lag, self.ground = lag, np.tile(self.paint(np.random.default_rng(0)), (2, 2, 1))
+
+    def paint(self, rng):
+        shades = rng.integers(50, size=(self.world // 6,) * 2, dtype=np.uint8)
+        return cv2.resize(shades, None, fx=6, fy=6)[..., None] + np.array([40, 110, 50], np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place, self.camera, self.pending = np.zeros((3, 2))
+        self.coins, self.bushes, self.wolves = (self.scatter(count) for count in (14, 20, 9))
+        self.courses = self.np_random.uniform(-4, 4, self.wolves.shape)
+        return self.draw(), {}
+
+    def scatter(self, count):
+        return self.place + self.np_random.uniform(100, self.world - 100, (count, 2))
+
+    def step(self, action):
+        self.place, self.pending = self.place + self.pending, np.take((0, -7, 7), action)
+        self.wolves += self.courses
+        self.camera += (1 - self.lag) * (self.place - self.camera)
+        taken, bitten = (np.abs(self.around(each, self.place)).max(1) < 22 for each in (self.coins, self.wolves))
+        self.coins[taken] = self.scatter(taken.sum())
+        return self.draw(), float(taken.sum()), bool(bitten.any()), False, {}
+
+    def around(self, places, middle):
+        return (places - middle + self.world / 2) % self.world - self.world / 2
+
+    def draw(self):
+        x, y = ((self.camera - self.view / 2) % self.world).astype(int)
+        picture = self.ground[y : y + self.view, x : x + self.view].copy()
+        things = (self.bushes, 14, (10, 50, 20)), (self.coins, 9, (250, 220, 0)), (self.wolves, 13, (220, 30, 30))
+        for places, radius, colour in (*things, ([self.place], 13, self.player_colour)):
+            for place in np.ceil(self.around(np.array(places), np.floor(self.camera)) + self.view / 2).astype(int):
+                cv2.circle(picture, place.tolist(), radius, colour, -1)
+        cv2.circle(picture, (30, 30), 13, self.player_colour, -1)  # a spare life
+        return np.moveaxis(cv2.resize(picture, (240, 240), interpolation=cv2.INTER_AREA), -1, 0).copy()
+
+
+class Tiles(Prairie):
+    """The player is as white as the lines between the tiles."""
+
+    player_colour = (250, 250, 250)
+
+    def paint(self, rng):
+        picture = np.full((self.world, self.world, 3), (40, 110, 50), np.uint8)
+        lines = np.arange(self.world) % 60 < 4
+        picture[lines] = picture[:, lines] = self.player_colour
+        return picture
+
+
+class Desert(Prairie):
+    """Most of the time, no coin is in sight."""
+
+    world = 3000

@@ -10,9 +10,10 @@ from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.following import PlayerFollower, PlayerState
 from bot.agents.objects.forecasts import LOOK_BACK
 from bot.agents.objects.lookahead import LookAhead
+from bot.agents.objects.motion import Floats
 from bot.agents.objects.obedience import Obedience
 from bot.agents.objects.q_function.network import QFunction, QNetwork
-from bot.agents.objects.roaming import Roamer
+from bot.agents.objects.roaming import Roamer, Wanderer
 from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.slow_games import has_moved
 from bot.agents.objects.solids import scrolling
@@ -21,7 +22,7 @@ from bot.agents.objects.steering import MEMORY
 from bot.agents.objects.world_model import WorldModel, pointer_state
 from bot.core.pixels import Picture
 from bot.core.spec import Action, GameSpec
-from bot.tracking.table import Objects, picture_size
+from bot.tracking.table import Objects, camera_move, picture_size, view_follows
 
 _HOLD = 6  # steps, on average, for which a random choice is kept
 _SEARCHING_HOLD = 3  # the same, while the player is not seen. Each turn helps to show which thing obeys
@@ -60,6 +61,7 @@ class PlanningController:
         self._tables: deque[Objects] = deque(maxlen=max(LOOK_BACK) + 1)  # the newest first
         self._follower, self._obedience = PlayerFollower(), Obedience()
         self._routes, self._roamer, self._standstill = RouteFinder(), Roamer(), StandstillWatch()
+        self._wanderer = Wanderer(self._rng)
         self._random_steps = self._waited = 0
         self._experience = 0
         self._exploits = True
@@ -106,8 +108,7 @@ class PlanningController:
             way = self._routes.choose(scenery, picture, player, int(maze.delay), *look_ahead.others(objects, player))
             action = rng.integers(actions.sizes) if way is None else actions.action(maze.keys[way], 0)
         elif player.slot >= 0 and self._random_steps <= 0:
-            roams = self._training and look_ahead.goes_far and look_ahead.model.is_barren
-            mark = self._roamer.goal(scenery, player, look_ahead.model.motion) if roams else None
+            mark = self._mark(objects, scenery, player, look_ahead)
             values = look_ahead(objects, player, self._past, self._heading, mark, self._tables)
             if self._q_network:
                 advice = self._q_network.advantages(objects, player, self._past, look_ahead.model.motion)
@@ -122,10 +123,20 @@ class PlanningController:
         self.last_step = PlannedStep(look_ahead.model, objects, player, action, value)
         return action
 
+    def _mark(self, objects: Objects, scenery: Picture, player: PlayerState, look_ahead: LookAhead) -> Floats | None:
+        """A place to head for, if there is nothing better to do."""
+        model = look_ahead.model
+        if view_follows(objects):
+            return self._wanderer.goal(player, model.motion)
+        roams = self._training and look_ahead.goes_far and model.is_barren
+        return self._roamer.goal(scenery, player, model.motion) if roams else None
+
     def _find_player(self, objects: Objects, model: WorldModel) -> PlayerState:
         actions, size = self._actions, picture_size(objects)
         if model.player is None:
             return pointer_state(actions.cells[actions.cell_of(self._past[-1])] * size)
+        if view_follows(objects):  # the score would seem to obey too
+            return self._follower.follow(objects, model.player.costs(objects), camera_move(objects))
         scroll = np.zeros(2, np.float32)
         if model.solids and (last := self.last_step):
             scroll = scrolling(last.objects, objects, model.kinds, model.solids, bool(model.terrain))

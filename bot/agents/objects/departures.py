@@ -81,8 +81,8 @@ def _lasting_births(sightings: Sightings) -> NDArray[np.int64]:
 def _departures(sightings: Sightings, born: NDArray[np.int64], player: PlayerState) -> tuple[NDArray[np.int64], Floats]:
     """Those of the things just `born` that left the player's side in a straight line, and their velocities."""
     steps, second = sightings.steps[born], sightings.next[born]
-    start, middle, end = (sightings.rows[each, POSITION] for each in (born, second, sightings.next[second]))
-    velocities, offsets = (end - start) / 2, start - player.position[steps]
+    start, middle, end = (sightings.on_ground[each] for each in (born, second, sightings.next[second]))
+    velocities, offsets = (end - start) / 2, sightings.rows[born, POSITION] - player.position[steps]
     speeds = np.linalg.norm(velocities, axis=1)
     gaps = (np.abs(offsets) - (player.size[steps] + sightings.rows[born, SIZE]) / 2 - 2 * np.abs(velocities)).max(1)
     straight = np.linalg.norm(end - 2 * middle + start, axis=1) < 0.8 * speeds

@@ -9,7 +9,7 @@ from bot.agents.objects.following import PlayerState
 from bot.agents.objects.memory import History
 from bot.agents.objects.motion import Floats, Motion
 from bot.agents.objects.sightings import Sightings
-from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY
+from bot.tracking.table import AGE, APPEARANCE, POSITION, SIZE, VELOCITY, view_follows
 
 EDGES = 4
 # A kind rebounds if, within so many steps, touches turn it back this much more often than it turns anyway.
@@ -39,7 +39,8 @@ def find_events(
 ) -> Events:
     """`wanted` is where each move was heading. `no_balls` marks the kinds that are known not to rebound."""
     length, seen = len(wanted), player.slot >= 0
-    expected, following = wanted.clip(motion.low, motion.high), np.roll(player.position, -1, axis=0)
+    ground = player.scroll * view_follows(history.objects[-1])
+    expected, following = wanted.clip(motion.low, motion.high), np.roll(player.position - ground, -1, axis=0)
     followed = history.continues & np.roll(seen, -1) & (np.abs(following - expected) < 3 * motion.speed + 3).all(1)
     arrival = np.where(followed[:, None], following, expected)
     rows, steps = sightings.rows, sightings.steps

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
+from bot.agents.objects.camera import central_player
 from bot.agents.objects.contacts import NOTABLE, ContactValues, fit_contacts
 from bot.agents.objects.courses import fit_courses
 from bot.agents.objects.dynamics import fit_dynamics
@@ -42,7 +43,7 @@ from bot.agents.objects.steering import SteeredPlayer, find_steered_player
 from bot.agents.objects.terrain import Terrain, has_weight, is_airborne, meets_fixtures
 from bot.agents.objects.triggers import key_values
 from bot.agents.objects.world_model import WARINESS, WorldModel, is_wary, pointer_state
-from bot.tracking.table import picture_size, with_fixtures
+from bot.tracking.table import camera_move, picture_size, view_follows, with_fixtures
 from bot.tracking.trails import is_head
 
 _POINTER_EVIDENCE = 3.5  # standard errors by which pointing at some kind must matter, for the pointer to be the player
@@ -72,12 +73,33 @@ class _Control(NamedTuple):
 
 def fit_world(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> Fit | None:
     """None when there is no player to be found. Fixtures count only if they stop it."""
+    if view_follows(history.objects[-1]):
+        return _fit_followed(history, actions, last, rng)
     if _is_among_fixtures(history, actions, last, rng):
         whole = history._replace(objects=with_fixtures(history.objects))
         if fit := _fit_objects(whole, actions, last, rng, True):
             terrain = Terrain(has_weight(history, fit.player, fit.model.motion))
             return fit._replace(model=fit.model._replace(terrain=terrain))
     return _fit_objects(history, actions, last, rng, False)
+
+
+def _fit_followed(
+    history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator
+) -> Fit | None:
+    """For a view that follows the player. No place in the picture means anything there."""
+    kinds = find_kinds(history.objects, rng)
+    sightings = Sightings(history, kinds)
+    if (appearance := central_player(history, sightings, kinds)) is None:
+        return None
+    player = follow_through(history, appearance, camera_move(history.objects))
+    pushes = last.motion.move(player, *acting(history, actions, int(last.motion.delay))) if last else None
+    solids = fit_solids(history, sightings, len(kinds), player, pushes, pushes is not None)
+    player = player._replace(room=room_through(sightings, player, solids))
+    if (motion := fit_motion(told := with_respawns(history, player), player, actions, True)) is None:
+        return None
+    fit = _fit_rest(actions, sightings, kinds, last, rng, told, _Control(appearance, player, motion, solids))
+    terrain = Terrain(has_weight(history, player, motion)) if solids else None
+    return fit._replace(model=fit.model._replace(hazards=None, terrain=terrain))
 
 
 def _is_among_fixtures(history: History, actions: ActionSet, last: WorldModel | None, rng: np.random.Generator) -> bool:
@@ -183,7 +205,7 @@ def _fit_rest(
     if not (maze or steered or actions.has_pointer):
         dynamics = fit_dynamics(history, living, motion, actions, rng, bool(last and last.dynamics))
     model = model._replace(maze=maze, steering=steering, is_barren=is_barren, dynamics=dynamics)
-    if appearance and not (maze or solids):  # among solids, plans are made over a ground that may scroll
+    if appearance and not (maze or solids or view_follows(history.objects[-1])):  # the ground may scroll
         model = model._replace(forecaster=fit_forecaster(history, sightings, living, courses, _interest(model), rng))
     if appearance and not is_paddle:
         alive = living.slot >= 0

@@ -52,7 +52,7 @@ class PlayerFollower:
 
     def follow(self, objects: Objects, costs: NDArray[np.float32], scroll: NDArray[np.float32] = _STILL) -> PlayerState:
         """Speeds are measured against the ground, which has moved across the picture by `scroll`."""
-        old, table = self.state, objects.tobytes()
+        old, table = self.state, objects[:-1].tobytes()
         repeats, self._table = table == self._table, table
         if repeats and not self._repeated:  # a tick that fell between two of the game's frames
             self._repeated = True

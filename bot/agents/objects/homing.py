@@ -41,10 +41,10 @@ class Homing:
         best = (values / (40 + np.abs(rows[:, POSITION] - player.position).sum(1))).argmax()
         return rows[best, POSITION], float(values[best])
 
-    def costs(self, wanted: Floats, path: Floats, motion: Motion, goal: Floats, value: float) -> Floats:
+    def costs(self, wanted: Floats, path: Floats, motion: Motion, goal: Floats, value: float, has_home: bool) -> Floats:
         """Of each plan. Home counts only as far as the goal is worth less than the best gain."""
         from_home, from_goal = np.abs(path - self._place) @ self._weights, np.abs(wanted - goal).sum(2)
-        costs = (self._best_gain - value) * from_home + value * from_goal
+        costs = has_home * (self._best_gain - value) * from_home + value * from_goal
         return np.asarray(_HOMING * costs.mean(0) / (motion.high - motion.low + 1).max())
 
 

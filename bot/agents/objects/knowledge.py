@@ -37,6 +37,7 @@ class Knowledge(NamedTuple):
     wants_pictures: bool = False
     q_function: QFunction | None = None
     look_ahead_is_best: bool | None = None  # whoever's turn it is. Older checkpoints do not say
+    view_follows: bool = False  # the player
 
     def plans(self, training: bool) -> bool:
         """Whether the look-ahead plays."""
@@ -46,7 +47,7 @@ class Knowledge(NamedTuple):
 
     def arrays(self) -> Arrays:
         arrays = {"status": np.array(self.status), "experience": np.array(self.experience)}
-        arrays["wants_pictures"] = np.array(self.wants_pictures)
+        arrays |= {"wants_pictures": np.array(self.wants_pictures), "view_follows": np.array(self.view_follows)}
         if self.look_ahead_is_best is not None:
             arrays["look_ahead_is_best"] = np.array(self.look_ahead_is_best)
         return with_prefix(arrays | pack_parts(self, _PARTS) | (self.model.arrays() if self.model else {}))
@@ -59,6 +60,7 @@ class Knowledge(NamedTuple):
         model = WorldModel.from_arrays(own) if "kinds" in own else None
         status, wants_pictures = Status(own["status"].item()), bool(own.get("wants_pictures"))
         parts = unpack_parts(own, _PARTS)
+        parts["view_follows"] = bool(own.get("view_follows"))
         if "look_ahead_is_best" in own:
             parts["look_ahead_is_best"] = own["look_ahead_is_best"].item()
         return cls(status, model, own["experience"].item(), wants_pictures=wants_pictures, **parts)
@@ -75,6 +77,8 @@ class Knowledge(NamedTuple):
                 return f"Looking ahead has not scored clearly better than the network. {instead}"
             case Status.PLANNING if self.model and self.model.player is None:
                 return "Found the player: it is the pointer."
+            case Status.PLANNING if self.view_follows:
+                return "Found the player, which the view follows, and how the controls move it."
             case Status.PLANNING:
                 return "Found the player, and how the controls move it."
         return None

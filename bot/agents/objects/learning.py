@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.actions import ActionSet
 from bot.agents.objects.arbiter import Arbiter, Performance
+from bot.agents.objects.camera import keys_move_view
 from bot.agents.objects.fitting import Fit, fit_world
 from bot.agents.objects.knowledge import Knowledge, Status
 from bot.agents.objects.memory import History, Memory
@@ -18,13 +19,14 @@ from bot.agents.objects.sprite.learning import SpriteLearner
 from bot.core.interfaces import AlgorithmState
 from bot.core.segment import Segment
 from bot.core.spec import GameSpec
-from bot.tracking.table import present
+from bot.tracking.table import present, view_follows
 
 _FIRST_FIT = 96  # steps
 _GAP_SHARE, _SHORTEST_GAP, _LONGEST_GAP = 0.1, 64, 2000
 _RECENT, _WELL_SEEN = 600, 0.85  # a player that the tracker shows in this share of so many steps needs no detector
 _SURELY_SEEN = 0.95  # to give up a clip that has been begun. With one bound, a share near it would never finish one
 _FIRST_Q_FUNCTION = 1000  # steps
+_VIEW_TRIAL = 600  # steps
 _PATIENCE = 1500  # steps without a player, after which the person is told
 
 
@@ -59,6 +61,15 @@ class ModelLearner:
         gap = np.clip(_GAP_SHARE * self._experience, _SHORTEST_GAP, _LONGEST_GAP)
         history, model = self._memory.history(), self.knowledge.model
         new = self._memory.newest(self._experience - self._q_trained_at)
+        follows = self.knowledge.view_follows
+        if not (usable := view_follows(history.objects) == follows).all():  # the tracker then saw things another way
+            history, new = history.part(usable), new[usable]
+            if len(new) < _FIRST_FIT:
+                self._next_fit = self._experience + _SHORTEST_GAP
+                return
+        if self._misjudges_view(history):
+            self._start_again(self.knowledge._replace(view_follows=not follows, sprite=None, wants_pictures=False))
+            return
         if wait := 0 if self._actions.has_pointer else longest_wait(history):
             first = first_steps(history, wait)
             history, new = merged(history, first), new[first]
@@ -80,13 +91,22 @@ class ModelLearner:
         else:
             status = Status.NO_PLAYER if present(history.objects).any(1).mean() > 0.1 else Status.NO_OBJECTS
         sprite = self.knowledge.sprite
-        wanted = self._sprites.wants_pictures(self._experience, bool(sprite) or self._needs_detector(history, fit))
+        needed = bool(sprite) or (not follows and self._needs_detector(history, fit))
+        wanted = self._sprites.wants_pictures(self._experience, needed)
         q_function = self._trained_q_function(history, fit, new) if fit else self.knowledge.q_function
         is_best = self._arbiter.look_ahead_is_best
-        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function, is_best)
+        self.knowledge = Knowledge(status, model, self._experience, sprite, wanted, q_function, is_best, follows)
         if status == Status.NO_BETTER:  # a short record of the network's play soon changes the verdict
             gap = min(gap, max(_SHORTEST_GAP, self._arbiter.network.steps // 2))
         self._next_fit = self._experience + int(gap)
+
+    def _misjudges_view(self, history: History) -> bool:
+        """Whether the view is found to follow the player, or was thought to and yet no player has shown there."""
+        if self.knowledge.view_follows:
+            return self.knowledge.model is None and len(history.stretch) > _VIEW_TRIAL
+        if self._arbiter.look_ahead_leads or view_follows(self._memory.rows.objects).any():
+            return False
+        return keys_move_view(history, self._actions)
 
     def _needs_detector(self, history: History, fit: Fit | None) -> bool:
         """Whether the player is often missing, or may be something else. What plays well is left alone."""
@@ -114,10 +134,14 @@ class ModelLearner:
         old = self.knowledge
         sprite, is_new = self._sprites.learn(old.sprite, old.model.player if old.model else None, self._experience)
         self.knowledge = old._replace(sprite=sprite, wants_pictures=False)
-        if is_new:  # what was taken for the player before is forgotten, and so is how well it played
-            self.knowledge = self.knowledge._replace(status=Status.SEARCHING, model=None, q_function=None)
-            self._arbiter = Arbiter(network=self._arbiter.network)
-            self._next_fit = self._experience + _FIRST_FIT
+        if is_new:
+            self._start_again(self.knowledge)
+
+    def _start_again(self, knowledge: Knowledge) -> None:
+        """Forgets what was taken for the player before, and how well it played."""
+        self.knowledge = knowledge._replace(status=Status.SEARCHING, model=None, q_function=None)
+        self._arbiter = Arbiter(network=self._arbiter.network)
+        self._next_fit = self._experience + _FIRST_FIT
 
     def state(self) -> AlgorithmState:
         values = {"experience": self._experience, "next_fit": self._next_fit, "arbiter": asdict(self._arbiter)}

@@ -20,7 +20,7 @@ from bot.agents.objects.solids import room_among
 from bot.agents.objects.waypoints import Navigator
 from bot.agents.objects.world_model import WARINESS, WorldModel, is_wary
 from bot.core.spec import Action
-from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size
+from bot.tracking.table import POSITION, SIZE, VELOCITY, Objects, picture_size, view_follows
 
 DISCOUNT = 0.93  # the Q-function's too, so that their values can be added
 _MOST_OBJECTS = 12
@@ -108,7 +108,7 @@ class LookAhead:
             goal = player.position, 0.0
             if self.goes_far:
                 goal = self._homing.goal(rows, self.values[kinds], stops, player, motion, mark)
-            totals -= self._homing.costs(wanted, path, motion, *goal)
+            totals -= self._homing.costs(wanted, path, motion, *goal, has_home=not view_follows(objects))
         totals += (path[len(path) // 2 :].mean(0) - player.position) @ self.model.progress
         if steering := self.model.steering:
             # A ship cannot stop at will, and its shots say less of its heading at speed.

@@ -20,9 +20,11 @@ from bot.tracking.table import (
     TRACK,
     VELOCITY,
     Objects,
+    camera_move,
     picture_size,
     present,
     squared_distances,
+    view_follows,
 )
 
 MAX_DELAY = 3  # steps between an action and its first effect
@@ -35,6 +37,7 @@ _SINGLE = 1.4  # things of a kind in a picture, on average
 _POSE = 0.25  # of the time of the things that obey: a kind that they turn into for so long is one of their looks
 _LEAP = 4  # times a usual move
 _OFTEN = 0.15  # of the steps
+_RIM = 0.13  # of the picture
 WORST_COST = 2.5  # of a row that is still taken for the player
 
 
@@ -73,7 +76,15 @@ class PlayerAppearance(NamedTuple):
             astray += 9 * (squared_distances(objects[..., POSITION], self.icons).min(-1) < 2)
         if len(self.doubles):
             astray += 9 * (squared_distances(objects[..., APPEARANCE], self.doubles).min(-1) < FINE_RADIUS**2)
+        if view_follows(objects).any():
+            astray += 9 * _left_behind(objects)
         return np.where(present(objects), unlike + astray, np.inf)
+
+
+def _left_behind(objects: Objects) -> NDArray[np.bool_]:
+    """Which rows are at an edge towards or from which the view moves. It would not do so for the player."""
+    at_edge = np.abs(objects[..., POSITION] / picture_size(objects)[..., None, :] - 0.5) > 0.5 - _RIM
+    return np.asarray((at_edge & (np.abs(camera_move(objects)) > 1)[..., None, :]).any(-1))
 
 
 def player_candidates(

@@ -51,6 +51,7 @@ class ObjectPolicy:
         is_slow_to_find = self._training and knowledge.status == Status.SEARCHING and knowledge.experience > 0
         self._hold = _SEARCHING_HOLD if is_slow_to_find else 1
         self._keeps_pictures = knowledge.wants_pictures and self._training
+        self._tracker.tracker.view_follows = knowledge.view_follows
         self._tracker.tracker.detector = SpriteDetector(knowledge.sprite).box if knowledge.sprite else None
 
     def act(self, observation: Observation) -> Decision:

@@ -1,4 +1,4 @@
-"""Going to look at marks in the scenery, for a game in which nothing has paid of late."""
+"""Where to go when there is nothing in view to go for."""
 
 import cv2
 import numpy as np
@@ -8,12 +8,16 @@ from bot.agents.objects.motion import Floats, Motion
 from bot.core.pixels import Picture
 
 _CLEAR = 64  # the contrast of a mark with what is around it
-_PATIENCE = 120  # steps on the way to one mark
+_PATIENCE = 120  # steps on the way to one goal
+_STOPPED_PATIENCE = 10
 _LARGEST_BLUR = 41  # pixels
 
 
 class Roamer:
-    """Picks the marks in turn, clearest first. A thing that has never moved is scenery to the tracker, prize or not."""
+    """Picks marks in the scenery in turn, clearest first.
+
+    A thing that has never moved is scenery to the tracker, prize or not.
+    """
 
     def __init__(self) -> None:
         self._tried: list[Floats] = []
@@ -37,6 +41,19 @@ class Roamer:
         for tried in self._tried:
             fit &= (np.abs(places - tried) > player.size).any(1)
         return np.asarray(places[(areas * fit).argmax()]) if fit.any() else None
+
+
+class Wanderer:
+    """Keeps a player that the view follows going one way for a while. A random walk would get nowhere."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._way = rng, np.zeros(2, np.float32)
+
+    def goal(self, player: PlayerState, motion: Motion) -> Floats:
+        is_stopped = player.drift @ self._way <= 0
+        if self._rng.random() < 1 / (_STOPPED_PATIENCE if is_stopped else _PATIENCE):
+            self._way = self._rng.integers(-1, 2, 2).astype(np.float32)
+        return player.position + self._way * (motion.high - motion.low)
 
 
 def _is_on(place: Floats, player: PlayerState) -> bool:

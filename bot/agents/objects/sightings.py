@@ -7,7 +7,18 @@ from numpy.typing import NDArray
 
 from bot.agents.objects.kinds import kind_of
 from bot.agents.objects.memory import History
-from bot.tracking.table import AGE, LAST_TRACK, MAX_OBJECTS, POSITION, SIZE, TRACK, VELOCITY, present
+from bot.tracking.table import (
+    AGE,
+    LAST_TRACK,
+    MAX_OBJECTS,
+    POSITION,
+    SIZE,
+    TRACK,
+    VELOCITY,
+    camera_move,
+    present,
+    view_follows,
+)
 
 _LONG = 5  # steps
 _HOP = 1  # of a thing's size
@@ -20,6 +31,8 @@ class Sightings:
         self.steps, self.slots = np.nonzero(present(history.objects))
         self.rows = history.objects[self.steps, self.slots].astype(np.float32)
         self.kinds = kind_of(self.rows, kinds)
+        travel = (camera_move(history.objects) * view_follows(history.objects)[:, None]).cumsum(0)
+        self.on_ground = self.rows[:, POSITION] - travel[self.steps]  # positions, less the moves of a view that follows
         # The same track's sighting a step later and a step earlier, or -1.
         tracks = self.rows[:, TRACK].astype(np.int64)
         order = np.argsort(tracks.astype(np.min_scalar_type(LAST_TRACK)), kind="stable")

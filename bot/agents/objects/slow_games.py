@@ -28,7 +28,7 @@ def has_moved(before: Objects, after: Objects) -> NDArray[np.bool_]:
 def longest_wait(history: History) -> int:
     """The steps for which it is worth waiting for the game's next move. It is 0 unless the game has a slow beat."""
     history = history.part(slice(-_LATEST, None))
-    if (history.objects[1:] == history.objects[:-1]).all((1, 2)).sum() < _REPEATED * len(history.objects):
+    if (history.objects[1:, :-1] == history.objects[:-1, :-1]).all((1, 2)).sum() < _REPEATED * len(history.objects):
         return 0
     waits = np.diff(np.flatnonzero(_moves(history)))
     if len(waits) < _FEWEST_MOVES or (waits == 1).mean() > _KEEPING_UP or np.median(waits) > _SLOWEST:

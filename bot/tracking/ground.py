@@ -1,0 +1,71 @@
+"""The ground of a game whose view follows the player. No picture of it lasts, so it is known by its colours."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.core.pixels import Picture
+from bot.tracking.background import FAINT, Foreground
+from bot.tracking.scenery import ALIKE_LEVELS, CODES, colour_codes
+
+_CELLS = 6  # along each side of the picture
+_EVERY = 4  # steps between two readings of the colours
+_MEMORY = 50  # readings
+_WIDESPREAD = 0.4  # of the cells
+_LARGE = 0.03  # of the picture
+_LEVEL, _LEVELS_APART = 16, 3  # the contrast of one level of a code, and the most levels that count
+_CLEAR = _LEVEL * _LEVELS_APART
+_SMALLEST, _LARGEST = 0.0005, 0.01  # of the picture, for a sprite
+_FILLED = 0.35  # of the square round a sprite
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Ground:
+    """A colour is the ground's if it covers much of the picture, or shows all over it, as lines and stars do."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        rows, columns = (np.arange(side) * _CELLS // side for side in shape[:2])
+        self._cells = (rows[:, None] * _CELLS + columns) * CODES
+        self._spread, self._cover = np.zeros((2, CODES))
+        self._contrasts = np.zeros(CODES, np.uint8)
+        self._steps = 0
+
+    def subtract(self, picture: Picture, moving: Foreground) -> Foreground:
+        """What has other colours, or is among the things `moving` over the background. Takes each picture in turn."""
+        codes = colour_codes(picture)
+        if self._steps % _EVERY == 0:
+            self._learn(codes)
+        self._steps += 1
+        contrast = self._contrasts.take(codes)
+        contrast.put(_sprites(moving, codes.shape), _CLEAR)
+        differs = contrast > FAINT
+        places, labels = np.flatnonzero(differs), cv2.connectedComponents(differs.view(np.uint8), connectivity=8)[1]
+        return Foreground(places, contrast.take(places), np.asarray(labels.take(places), np.int32))
+
+    def _learn(self, codes: NDArray[np.uint16]) -> None:
+        counts = np.bincount((self._cells + codes).ravel(), minlength=_CELLS**2 * CODES).reshape(-1, CODES)
+        cover, rate = counts.sum(0) / codes.size, 1 / min(self._steps // _EVERY + 1, _MEMORY)
+        self._spread += rate * ((counts > 0).mean(0) - self._spread)
+        self._cover += rate * (cover - self._cover)
+        self._contrasts = _distances((self._spread > _WIDESPREAD) | (np.maximum(cover, self._cover) > _LARGE))
+
+
+def _sprites(moving: Foreground, shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """The places of its compact patches. Layers that slide past each other leave specks and slivers."""
+    mask = np.zeros(shape, np.uint8)
+    mask.put(moving.places, 1)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE))
+    areas, sides = stats[:, 4], stats[:, 2:4].max(1)
+    compact = (areas > _FILLED * sides**2) & (areas > _SMALLEST * mask.size) & (areas < _LARGEST * mask.size)
+    return np.flatnonzero(compact.take(labels))
+
+
+def _distances(known: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Of each colour from the nearest `known` one. A difference of one level is none."""
+    near: NDArray = known.reshape(16, 16, 16).astype(np.float32)
+    distances = np.zeros(CODES, np.uint8)
+    for _ in range(_LEVELS_APART):
+        for _ in range(near.ndim):
+            near = np.tensordot(near, ALIKE_LEVELS, (0, 0))
+        distances[near.ravel() == 0] += _LEVEL
+    return distances
