@@ -9,9 +9,9 @@ from bot.tracking.background import FAINT, Foreground
 from bot.tracking.scenery import ALIKE_LEVELS, CODES, colour_codes
 
 _CELLS = 6  # along each side of the picture
-_EVERY = 4  # steps between two readings of the colours
-_MEMORY = 50  # readings
-_WIDESPREAD = 0.4  # of the cells
+_MEMORY = 200  # steps
+_WIDESPREAD = 0.4  # of the cells, on average
+_EVERYWHERE = 0.7  # of the cells, in one picture. A line has other shades as it slides between two pixels
 _LARGE = 0.03  # of the picture
 _LEVEL, _LEVELS_APART = 16, 3  # the contrast of one level of a code, and the most levels that count
 _CLEAR = _LEVEL * _LEVELS_APART
@@ -27,27 +27,26 @@ class Ground:
         rows, columns = (np.arange(side) * _CELLS // side for side in shape[:2])
         self._cells = (rows[:, None] * _CELLS + columns) * CODES
         self._spread, self._cover = np.zeros((2, CODES))
-        self._contrasts = np.zeros(CODES, np.uint8)
         self._steps = 0
 
     def subtract(self, picture: Picture, moving: Foreground) -> Foreground:
         """What has other colours, or is among the things `moving` over the background. Takes each picture in turn."""
         codes = colour_codes(picture)
-        if self._steps % _EVERY == 0:
-            self._learn(codes)
-        self._steps += 1
-        contrast = self._contrasts.take(codes)
+        contrast = _distances(self._colours(codes)).take(codes)
         contrast.put(_sprites(moving, codes.shape), _CLEAR)
         differs = contrast > FAINT
         places, labels = np.flatnonzero(differs), cv2.connectedComponents(differs.view(np.uint8), connectivity=8)[1]
         return Foreground(places, contrast.take(places), np.asarray(labels.take(places), np.int32))
 
-    def _learn(self, codes: NDArray[np.uint16]) -> None:
-        counts = np.bincount((self._cells + codes).ravel(), minlength=_CELLS**2 * CODES).reshape(-1, CODES)
-        cover, rate = counts.sum(0) / codes.size, 1 / min(self._steps // _EVERY + 1, _MEMORY)
-        self._spread += rate * ((counts > 0).mean(0) - self._spread)
-        self._cover += rate * (cover - self._cover)
-        self._contrasts = _distances((self._spread > _WIDESPREAD) | (np.maximum(cover, self._cover) > _LARGE))
+    def _colours(self, codes: NDArray[np.uint16]) -> NDArray[np.bool_]:
+        """Which codes are the ground's, by this picture and the earlier ones."""
+        shown = np.zeros((_CELLS**2, CODES), bool)
+        shown.put(self._cells + codes, True)
+        spread, cover = shown.mean(0), np.bincount(codes.ravel(), minlength=CODES) / codes.size
+        self._steps += 1
+        self._spread += (spread - self._spread) / min(self._steps, _MEMORY)
+        self._cover += (cover - self._cover) / min(self._steps, _MEMORY)
+        return (spread > _EVERYWHERE) | (self._spread > _WIDESPREAD) | (np.maximum(cover, self._cover) > _LARGE)
 
 
 def _sprites(moving: Foreground, shape: tuple[int, ...]) -> NDArray[np.int64]:

@@ -12,7 +12,7 @@ from bot.agents.objects.sprite.detector import SpriteDetector
 from bot.agents.settings.resolve import resolve_settings
 from bot.core.interfaces import Weights
 from tests.agents.playing import mean_reward
-from tests.agents.tiny_games import Confetti, Fencer, Horde, Labyrinth, Rocks, Tower
+from tests.agents.tiny_games import Confetti, Fencer, Horde, Labyrinth, Prairie, Rocks, Tower
 
 FIXTURES = Path(__file__).parents[2] / "store" / "fixtures" / "objects-4"
 
@@ -38,10 +38,11 @@ def test_every_array_opens(part):
         ("q_function", Fencer, 0.6),
         ("dynamics", Tower, 0.06),
         ("forecaster", Horde, 0.02),
+        ("view_follows", Prairie, 0.02),
     ],
 )
 def test_it_still_plays(part, game, least):
-    """At random, the games pay 0.04, 0.01, 0.15, 0.055 and under 0.01 a step."""
+    """At random, the games pay 0.04, 0.01, 0.15, 0.055, and the last two under 0.01 a step."""
     env = game()
     settings = resolve_settings(env.game_spec, None, None, {})
     untrained = make_algorithm(env.game_spec, settings, seed=0, device="cpu").weights()
