@@ -17,10 +17,10 @@ SHAPING = ["madbomber", "bugsquish", "xgalaga", "lbreakout2", "nsnake", "xjump",
 # These were unseen, until their first runs led to changes. Those runs are kept as GAME.first.SEED.json.
 FORMERLY_UNSEEN = [
     "alienblaster", "aliens", "circuslinux", "cpgames-flappybird", "criticalmass", "dodgindiamond2",
-    "excellent-bifurcation", "flappybird", "geki2", "gnome-breakout", "gnujump", "greedy-snake", "hannah", "kapman",
-    "kbreakout", "kollision", "maelstrom", "mousetrap", "nibbles", "ninvaders", "njam", "open-invaders",
-    "pacman4console", "pangzero", "pgzero-asteroids", "pyxel-jump", "tecnoballz", "trex-rush", "vonsh", "wing",
-    "xsoldier",
+    "excellent-bifurcation", "flappybird", "freedroid", "geki2", "gnome-breakout", "gnujump", "greedy-snake", "hannah",
+    "kapman", "kbreakout", "kobodeluxe", "kollision", "maelstrom", "mousetrap", "nibbles", "ninvaders", "njam",
+    "open-invaders", "pacman4console", "pangzero", "pgzero-asteroids", "pyxel-jump", "tecnoballz", "trex-rush", "vonsh",
+    "wing", "xsoldier",
 ]  # fmt: skip
 SHAPING += FORMERLY_UNSEEN
 PROFILES = REPOSITORY / "benchmarks" / "profiles"  # of the games that do not ship
