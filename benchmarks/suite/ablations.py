@@ -368,12 +368,12 @@ ABLATIONS = {
     ),
     "camera": Ablation(
         "A view that follows the player",
-        ("Prairie", "kobodeluxe"),
+        ("Prairie",),
         patch(f"{_OBJECTS}.learning.keys_move_view", lambda *_: False),
     ),
     "moving-patches": Ablation(
         "Seeing things that have the ground's colours",
-        ("Tiles", "Prairie"),
+        ("freedroid", "Tiles", "Prairie"),
         patch("bot.tracking.ground._sprites", lambda *_: np.zeros(0, np.int64)),
     ),
     "wandering": Ablation(

@@ -69,11 +69,11 @@ def real_row(game, measure, agent="default"):
 
 def results():
     rows = [["Game", "Measure", "Default agent", "PPO alone", "Compared with", "Goal met"]]
-    rows += [real_row(game, "Unseen", "first") for game in FORMERLY_UNSEEN]
     for game in UNSEEN:
         earlier = [real_row(game, "Unseen", "first")] if runs(game, "first") else []
         rows += [*earlier, real_row(game, "Unseen, again" if earlier else "Unseen")]
-    rows += [real_row(game, "Real") for game in SHAPING if runs(game, "default")]
+    rows += [real_row(game, "Unseen, then tuned on", "first") for game in FORMERLY_UNSEEN]
+    rows += [real_row(game, "Tuned on") for game in SHAPING if runs(game, "default")]
     rows += [
         row(game, "Gameworld", lambda run: run["totals"][-1], fmean, f"AXIOM: {bar}", bar)
         for game, bar in AXIOM.items()
