@@ -373,7 +373,7 @@ ABLATIONS = {
     ),
     "moving-patches": Ablation(
         "Seeing things that have the ground's colours",
-        ("freedroid", "Tiles", "Prairie"),
+        ("freedroid", "kobodeluxe", "Tiles", "Prairie"),
         patch("bot.tracking.ground._sprites", lambda *_: np.zeros(0, np.int64)),
     ),
     "wandering": Ablation(
