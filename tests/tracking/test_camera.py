@@ -31,6 +31,13 @@ def test_a_real_games_still_view_does_not_move(game):
     assert moves.any(1).mean() < 0.05
 
 
+def test_a_lone_player_on_a_plain_ground_is_not_the_ground():
+    pictures = np.zeros((10, 160, 160, 3), np.uint8)
+    for step, picture in enumerate(pictures):
+        picture[110:140, 20 + 4 * step : 50 + 4 * step] = 255
+    assert not np.any(list(map(CameraMotion().measure, pictures)))
+
+
 @pytest.mark.parametrize("size", [(1, 1), (16, 16), (120, 160)])
 def test_blank_noisy_and_flashing_pictures_give_finite_tables(size):
     noise = np.random.default_rng(0).integers(256, size=(6, *size, 3), dtype=np.uint8)
