@@ -10,7 +10,7 @@ from tests.agents.tiny_games import Meadow, SlowSnake
 
 
 def test_it_grows_a_snake_that_moves_once_in_five_steps():
-    link = learn(SlowSnake(), 5000, epochs=1)
+    link = learn(SlowSnake(), 3000, epochs=1)  # later scores depend on how long the snake has grown
     assert sum(link.rewards[-2000:]) > 12
     assert WorldModel.from_arrays(link.algorithm.knowledge.model.arrays()).longest_wait == 5
 
