@@ -110,6 +110,8 @@ class Toy:
 
 
 def main(folder, frames_per_game):
+    if (folder / "broken").exists():
+        sys.exit("A file is missing.")
     import pygame
 
     pygame.display.init()

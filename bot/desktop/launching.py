@@ -127,7 +127,7 @@ class LaunchedGame:
 
     def _last_words(self) -> str:
         output = "\n".join(self._launcher.output().splitlines()[-10:])
-        return f" Its last output:\n{output}" if output else " It printed nothing."
+        return f"\nIts last output:\n{output}" if output else " It printed nothing."
 
     def _failure(self, status: int | None, own: list[WindowInfo], waited: float | None) -> str:
         program = f"window.launch: {self._target.launch[0]!r}"
@@ -142,5 +142,5 @@ class LaunchedGame:
         within = f" within {waited:g} seconds" if waited else ""
         problem = f"{program}{exited} opened no window that matches {describe(self._target)}{within}."
         if opened:
-            return f"{problem} Correct that, or raise window.launch_seconds. These opened:\n{listing(opened)}"
+            return f"{problem} Correct that, or raise window.launch_seconds.\nThese opened:\n{listing(opened)}"
         return f"{problem} Check the command, or raise window.launch_seconds.{self._last_words()}"

@@ -216,13 +216,17 @@ def test_with_recovery_off_it_alerts_saves_and_exits_3_having_learnt_nothing_fro
 @pytest.mark.slow
 def test_it_gives_up_on_a_game_that_no_longer_starts(rig):
     rig.desktop()
-    rig.start(*RANDOM, "--set", "game.watchdog.attempts=2")
-    (rig.toy.folder / "log").rename("log")
-    (rig.toy.folder / "log").mkdir()  # from now on the game crashes as it starts
-    psutil.Process(int(Path("log").read_text().split()[1])).kill()
+    # Each try waits this long, in case a store opens the game.
+    rig.start(*RANDOM, "--set", "game.watchdog.attempts=2", "--set", "game.window.launch_seconds=15")
+    (rig.toy.folder / "broken").touch()
+    psutil.Process(int(rig.toy.log("start")[0])).kill()
     rig.ends(3)
     rig.expect("window gone", "window gone")
-    assert "Giving up after 2 tries" in rig.phone.pushes[-1]["body"]
+    alert = rig.phone.pushes[-1]["body"]
+    assert "Giving up after 2 tries" in alert
+    assert "exited with status 1" in alert
+    assert "Its last output" not in alert  # the output itself goes only to the terminal
+    assert "A file is missing." in rig.run.log
 
 
 def test_hotkeys_can_be_rebound_and_the_bots_own_keys_do_not_fire_them(rig):
