@@ -68,7 +68,7 @@ class FollowedWindow:
         else:
             raise UserError(
                 f"No open window matches {describe(target)}. Open the game first, or correct the profile, or "
-                f"give it a window.launch. The open windows are:\n{listing(without_our_own(self.backend.windows()))}"
+                f"give it a window.launch.\nThe open windows are:\n{listing(without_our_own(self.backend.windows()))}"
             )
 
     def launch(self, speed: float) -> LaunchedGame:

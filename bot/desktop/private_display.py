@@ -29,7 +29,7 @@ class PrivateDisplay:
             self.process: OwnedProcess = self._start(number)
             if self._becomes_ready(number):
                 return
-        raise UserError(f"Xvfb, which --headless needs, did not start. It said:\n{self.process.output()}")
+        raise UserError(f"Xvfb, which --headless needs, did not start.\nIt said:\n{self.process.output()}")
 
     def __enter__(self) -> Self:
         return self
