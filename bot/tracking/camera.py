@@ -27,7 +27,7 @@ class CameraMotion:
         places, moves = np.zeros((2, 0, 2), np.float32) if last is None else _corner_moves(last, self._last)
         places = places / picture.shape[1::-1]
         speeds, in_rim = np.abs(moves).max(1), np.abs(places - 0.5).max(1) > 0.5 - _RIM
-        alike = np.abs(moves[:, None] - moves).max(2) < _STILL + 0.1 * speeds[:, None]
+        alike = np.maximum(*(np.abs(each[:, None] - each) for each in moves.T)) < _STILL + 0.1 * speeds[:, None]
         votes = alike @ np.where(speeds < _STILL, np.take(_STILL_VOTES, in_rim), 1)
         if votes.max(initial=0) < _FEWEST_CORNERS or speeds[votes.argmax()] < _STILL:
             return np.zeros(2, np.float32)

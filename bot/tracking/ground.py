@@ -18,6 +18,7 @@ _CLEAR = _LEVEL * _LEVELS_APART
 _SMALLEST, _LARGEST = 0.0005, 0.01  # of the picture, for a sprite
 _FILLED = 0.35  # of the square round a sprite
 _SQUARE = np.ones((3, 3), np.uint8)
+_ALIKE = ALIKE_LEVELS.astype(np.float32)
 
 
 class Ground:
@@ -40,9 +41,10 @@ class Ground:
 
     def _colours(self, codes: NDArray[np.uint16]) -> NDArray[np.bool_]:
         """Which codes are the ground's, by this picture and the earlier ones."""
-        shown = np.zeros((_CELLS**2, CODES), bool)
-        shown.put(self._cells + codes, True)
-        spread, cover = shown.mean(0), np.bincount(codes.ravel(), minlength=CODES) / codes.size
+        shown = np.zeros(_CELLS**2 * CODES, np.uint8)
+        shown[self._cells + codes] = 1
+        spread = shown.reshape(-1, CODES).sum(0, np.uint8) / _CELLS**2
+        cover = np.bincount(codes.ravel(), minlength=CODES) / codes.size
         self._steps += 1
         self._spread += (spread - self._spread) / min(self._steps, _MEMORY)
         self._cover += (cover - self._cover) / min(self._steps, _MEMORY)
@@ -53,18 +55,20 @@ def _sprites(moving: Foreground, shape: tuple[int, ...]) -> NDArray[np.int64]:
     """The places of its compact patches. Layers that slide past each other leave specks and slivers."""
     mask = np.zeros(shape, np.uint8)
     mask.put(moving.places, 1)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE))
+    closed = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _SQUARE)
+    # With statistics, this algorithm is three times as fast as the default one.
+    _, labels, stats, _ = cv2.connectedComponentsWithStatsWithAlgorithm(closed, 8, cv2.CV_32S, cv2.CCL_BBDT)
     areas, sides = stats[:, 4], stats[:, 2:4].max(1)
     compact = (areas > _FILLED * sides**2) & (areas > _SMALLEST * mask.size) & (areas < _LARGEST * mask.size)
-    return np.flatnonzero(compact.take(labels))
+    places = np.flatnonzero(closed > 0)
+    return places[compact.take(labels.take(places))]
 
 
 def _distances(known: NDArray[np.bool_]) -> NDArray[np.uint8]:
     """Of each colour from the nearest `known` one. A difference of one level is none."""
     near: NDArray = known.reshape(16, 16, 16).astype(np.float32)
-    distances = np.zeros(CODES, np.uint8)
+    levels = np.zeros(CODES, np.uint8)
     for _ in range(_LEVELS_APART):
-        for _ in range(near.ndim):
-            near = np.tensordot(near, ALIKE_LEVELS, (0, 0))
-        distances[near.ravel() == 0] += _LEVEL
-    return distances
+        near = (_ALIKE @ (_ALIKE @ near @ _ALIKE).reshape(16, -1)).reshape(near.shape)  # along each channel
+        levels += near.ravel() == 0
+    return levels * np.uint8(_LEVEL)

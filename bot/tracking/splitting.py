@@ -62,13 +62,14 @@ def _fits(points: NDArray[np.floating], codes: NDArray[np.int64], claims: Claims
     shares = claims.palettes / claims.palettes.sum(1, keepdims=True)
     distinct = shares > _DISTINCT * (shares.sum(0) - shares)
     places = claims.places.copy()
+    near = (np.abs(points - places[..., None]) < (claims.sizes + 2 * claims.slack[:, None])[..., None]).all(1)
     for index, colours in enumerate(distinct):
-        own = points[:, colours[codes]]
-        own = own[:, (np.abs(own.T - places[index]) < claims.sizes[index] + 2 * claims.slack[index]).all(1)]
-        if own.shape[1] >= max(2, 0.5 * claims.palettes[index, colours].sum()):
-            # The least shift of the box that brings those pixels inside it.
-            half = claims.sizes[index] / 2 - 0.5
-            least, most = own.max(1) - half, own.min(1) + half
-            places[index] = np.where(least <= most, np.clip(places[index], least, most), np.median(own, axis=1))
+        own = points.compress(colours[codes] & near[index], 1)
+        if (count := own.shape[1]) >= max(2, 0.5 * claims.palettes[index, colours].sum()):
+            # The least shift of the box that brings those pixels inside it, or else their median.
+            own.sort()
+            half, median = claims.sizes[index] / 2 - 0.5, (own[:, count // 2] + own[:, (count - 1) // 2]) / 2
+            least, most = own[:, -1] - half, own[:, 0] + half
+            places[index] = np.where(least <= most, places[index].clip(least, most), median)
     outside = (np.abs(points - places[..., None]) - claims.sizes[..., None] / 2).clip(0).sum(1)
-    return np.asarray(np.log(shares[:, codes] + 1e-3) - 0.8 * outside)
+    return np.asarray(np.log(shares + 1e-3).take(codes, 1) - 0.8 * outside)

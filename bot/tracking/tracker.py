@@ -127,18 +127,18 @@ class Tracker:
         if len(known) < 2 or not len(blobs):
             return pixels, np.zeros(len(blobs), bool)
         # A track that has a blob of its own nearby has not merged with anything.
-        costs = self._costs(blobs)[known]
+        costs = self._costs(blobs, self._unlikeness(blobs))[known]
         own_blobs = np.where(costs.min(1) < _OWN_BLOB, costs.argmin(1), -1)
         slack = (np.abs(self._tracks[known, VELOCITY]).max(1) + 4) * (1 + self._unseen[known])
         claims = Claims(self._expected()[known], slack, self._sizes[known], self._palettes[known], own_blobs)
         return split_blobs(pixels, blobs, claims)
 
-    def _costs(self, blobs: Objects) -> NDArray[np.float32]:
+    def _costs(self, blobs: Objects, unlikeness: NDArray[np.float32]) -> NDArray[np.float32]:
         """Of matching each track with each blob. A thing may keep its course, or else stop or turn."""
         reach = max(self.picture.shape) * _REACH
         on_course = np.sqrt(squared_distances(self._expected(), blobs[:, POSITION])) / reach
         turned = np.sqrt(squared_distances(self._tracks[:, POSITION], blobs[:, POSITION])) / reach + 0.25
-        return np.minimum(on_course, turned) + self._unlikeness(blobs) + 0.2 * self._unseen[:, None]
+        return np.minimum(on_course, turned) + unlikeness + 0.2 * self._unseen[:, None]
 
     def _unlikeness(self, blobs: Objects) -> NDArray[np.float32]:
         return np.sqrt(squared_distances(self._tracks[:, APPEARANCE], blobs[:, APPEARANCE]))
@@ -148,8 +148,8 @@ class Tracker:
         matches, leapt = np.full(len(blobs), -1), np.zeros(len(blobs), bool)
         if not len(blobs) or not len(self._tracks):
             return matches, leapt
-        costs = self._costs(blobs)
-        costs -= _REDRAWN * (self._unlikeness(blobs) < 0.1)
+        unlikeness = self._unlikeness(blobs)
+        costs = self._costs(blobs, unlikeness) - _REDRAWN * (unlikeness < 0.1)
         for _ in range(3):  # pairs that are each other's best
             best = costs.argmin(0)
             columns = np.arange(len(blobs))
@@ -157,7 +157,7 @@ class Tracker:
             matches[mutual] = best[mutual]
             costs[best[mutual]] = costs[:, mutual] = np.inf
         # The only thing of its appearance is the same thing, however far it has gone.
-        alike = self._unlikeness(blobs) < 0.5
+        alike = unlikeness < 0.5
         only = alike & (alike.sum(0) == 1) & (alike.sum(1) == 1)[:, None] & np.isfinite(costs)
         leapt = only.any(0)
         matches[leapt] = only.argmax(0)[leapt]

@@ -155,10 +155,11 @@ class LookAhead:
         keys, targets = np.concatenate([keys, planned[0]]), (actions.cells * size)[np.concatenate([cells, planned[1]])]
         codes = actions.codes[keys] if self.model.dynamics else np.zeros(0, np.float32)
         position, velocity, drift = (
-            each[None].repeat(count, 0) for each in (player.position, player.velocity, player.drift)
+            each[:, None].repeat(count, 1).T for each in (player.position, player.velocity, player.drift)
         )
         low, high = np.minimum(motion.low, player.position), np.maximum(motion.high, player.position)
-        wanted, path = np.empty((2, len(keys) - earlier, count, 2), np.float32)
+        # The plans lie side by side in memory. NumPy is several times slower over rows of only two numbers.
+        wanted, path = np.empty((2, len(keys) - earlier, 2, count), np.float32).swapaxes(2, 3)
         distances = (np.abs(rows[:, POSITION] - player.position) - rows[:, SIZE] / 2).max(1)
         solid = np.argsort(np.where(stops.any(1), distances, np.inf))[: min(_MOST_SOLIDS, stops.any(1).sum())]
         for step in range(len(path)):
@@ -175,7 +176,8 @@ class LookAhead:
                 move = motion.move(state, keys[now - 1 : now + 1][::-1], targets[now - 1 : now + 1][::-1])
             wanted[step] = position + move
             if self.model.steering and pointing is not None:
-                as_complex(wanted[step])[:] += self.model.steering.thrusts[keys[now]] * pointing[step]
+                thrust = self.model.steering.thrusts[keys[now]] * pointing[step]
+                wanted[step] += np.transpose([thrust.real, thrust.imag])
             np.minimum(np.maximum(wanted[step], low), high, out=path[step])
             position, velocity = path[step], path[step] - position
             drift = (drift + velocity) / 2
@@ -232,10 +234,16 @@ class LookAhead:
         speeds = np.abs(velocities[chosen])
         blur = 1 + 0.02 * steps[1:] * (1 + np.maximum(speeds, _ASTRAY * speeds[:, ::-1]))
         reach = reach + (values < 0)[:, None] * 2 * blur
-        chances = np.ones(1, np.float32)
-        for axis in (0, 1):
-            apart = np.abs(path[:, None, :, axis] - centres[..., axis, None])
-            depth = (reach[..., axis, None] - apart) / blur[..., axis, None]
-            chances = chances * (0.5 + 0.5 * depth / (1 + np.abs(depth)))
-        chances[:, values < 0] **= 2
-        return np.asarray(values @ (chances * discounts[:, None, None]).max(0))
+        across, down = (
+            _overlap(path[..., axis], centres[..., axis], reach[..., axis], blur[..., axis]) for axis in (0, 1)
+        )
+        chances = across * down
+        chances[values < 0] **= 2
+        return np.asarray(values @ (chances * discounts[:, None]).max(1))
+
+
+def _overlap(path: Floats, centres: Floats, reach: Floats, blur: Floats) -> Floats:
+    """On one axis, how surely the player is within `reach` of each thing, as things by steps by plans."""
+    centres, reach, blur = (np.ascontiguousarray(each.T, np.float32)[..., None] for each in (centres, reach, blur))
+    depth = reach - np.abs(path - centres)
+    return np.asarray(0.5 + 0.5 * depth / (blur + np.abs(depth)))

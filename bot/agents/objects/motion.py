@@ -24,20 +24,20 @@ _SCROLLING, _RESTING = 0.03, 0.15  # of the steps
 _FEWEST_FOLLOWED = 6  # steps
 _NOTCHES = 12  # of velocity, each way
 _SITUATIONS = 3 * (2 * _NOTCHES + 1)
-_KEPT_ON_LANDING = np.array([0, 1, 1, 0], np.float32)  # of the vertical features: the floor ends a fall
+_LANDED, _SET_ON_LANDING = np.array([0, 0, 1, 0], np.float32), np.array([1, 0, 1, 1], bool)  # of the vertical features
 _AXES = np.arange(2)
 
 
 def _features(velocity: Floats, drift: Floats, on_ground: NDArray[np.bool_]) -> Floats:
     """Each direction has its own, so that a key can do one thing going left and another going right or at rest."""
-    features = np.ones((len(velocity), _FEATURES), np.float32)
-    features[:, 9] = on_ground
+    features = np.empty((len(velocity), _FEATURES), np.float32, order="F")
+    features[:, 0], features[:, 9] = 1, on_ground
     np.maximum(velocity, 0, out=features[:, 1:3])
     np.minimum(velocity, 0, out=features[:, 3:5])
     features[:, 5:7] = np.abs(velocity) < _STILL
     features[:, 7:9] = drift
-    features[on_ground, 2::2] *= _KEPT_ON_LANDING
-    features[on_ground, 6] = 1
+    if np.count_nonzero(on_ground):  # the floor ends a fall
+        np.copyto(features[:, 2::2], _LANDED, where=on_ground[:, None] & _SET_ON_LANDING)
     return features
 
 
@@ -77,9 +77,9 @@ class Motion(NamedTuple):
     def move(self, player: PlayerState, keys: NDArray[np.int64], targets: Floats) -> Floats:
         """From many states, as far as solid things allow. `keys` and `targets` hold the acting action and the last."""
         features = _features(player.velocity, player.drift, grounded(player, self.high))
-        move = (features[:, None] @ self.weights[keys[0]])[:, 0] + self.late[keys[1]]
+        move = (np.einsum("afn,nf->an", self.weights.T.take(keys[0], 2), features) + self.late.T.take(keys[1], 1)).T
         move += self.corrections[keys[0][:, None], _situations(player, self.low, self.high, self.speed), _AXES]
-        if self.pull.any():
+        if np.count_nonzero(self.pull):
             move += self.pull[0] * (targets[0] - player.position) + self.pull[1] * (targets[1] - player.position)
         return within_room(move, player)
 
