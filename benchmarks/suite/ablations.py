@@ -1,11 +1,17 @@
 """The object agent with one mechanism switched off, and the games on which that is tried."""
 
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.suite.catalog import ABLATION_STEPS
+from bot.agents.objects.dynamics import fit_dynamics
+from bot.agents.objects.maze import fit_maze
+from bot.agents.objects.places import fit_home
+from bot.agents.objects.route_search import _safety
+from bot.agents.objects.routes import RouteFinder
 from bot.agents.objects.shots import _hits
 from bot.tracking.table import POSITION
 
@@ -50,6 +56,14 @@ def _straight_routes(player, goals, *_):
 
 def _strongest_keys(actions, lift):
     return lift.argmax(0)
+
+
+def _no_pending_keys(finder, player, pending, foreseen=RouteFinder._foreseen):
+    return foreseen(finder, player, [])
+
+
+def _lasting_home(player, outcomes, good_touches):
+    return fit_home(player, SimpleNamespace(gains=outcomes.gains, is_barren=False), good_touches)
 
 
 ABLATIONS = {
@@ -119,7 +133,7 @@ ABLATIONS = {
     "wariness": Ablation(
         "Avoiding what a gunner has not touched safely",
         ("dodgindiamond2", "xsoldier"),
-        patch(f"{_OBJECTS}.lookahead._WARINESS", 0),
+        patch(f"{_OBJECTS}.lookahead.WARINESS", 0),
     ),
     "rear": Ablation(
         "Keeping a gunner back",
@@ -201,7 +215,7 @@ ABLATIONS = {
         "Leaving leaps out of the search for the player", ("Flappy",), patch(f"{_OBJECTS}.player._LEAP", np.inf)
     ),
     "taps": Ablation(
-        "Plans of timed taps, for a game of one key", ("Flappy", "Aviate"), patch(f"{_OBJECTS}.plans._TAPPED_MOVES", 0)
+        "Plans of timed taps, for a game of one key", ("Flappy", "Aviate"), patch(f"{_OBJECTS}.plans.TAPPED_MOVES", 0)
     ),
     "astray": Ablation(
         "Less berth across a thing's course than along it",
@@ -380,5 +394,48 @@ ABLATIONS = {
         "Keeping to one way when nothing is in sight",
         ("Desert", "Prairie"),
         patch(f"{_OBJECTS}.roaming.Wanderer.goal", lambda *_: None),
+    ),
+    "pending-keys": Ablation(
+        "Starting a route where the keys already sent will lead",
+        ("MsPacman", "Labyrinth"),
+        patch(f"{_OBJECTS}.routes.RouteFinder._foreseen", _no_pending_keys),
+    ),
+    "failed-ways": Ablation(
+        "Giving up a way that does not move the player",
+        ("MsPacman", "Alien"),
+        patch(f"{_OBJECTS}.routes.RouteFinder._failed", lambda *_: [False] * 4),
+    ),
+    "dead-ends": Ablation(
+        "Entering a dead end if there is time to come out",
+        ("MsPacman", "Labyrinth"),
+        patch(f"{_OBJECTS}.route_search._safety", lambda lengths, _, *rest: _safety(lengths, 0, *rest)),
+    ),
+    "known-maze": Ablation(
+        "Keeping a known maze",
+        ("MsPacman", "Labyrinth"),
+        patch(f"{_OBJECTS}.fitting.fit_maze", lambda *arguments: fit_maze(*arguments[:-1], None)),
+    ),
+    "enemy-fire": Ablation(
+        "Telling enemy fire from the player's own", ("Phoenix",), patch(f"{_OBJECTS}.shots._ONCOMING", 1)
+    ),
+    "turning-guns": Ablation(
+        "Telling a gun that turns from a fixed one",
+        ("Seaquest",),
+        patch(f"{_OBJECTS}.departures._FEWEST_TURNED", (np.inf, 0)),
+    ),
+    "slight-risks": Ablation(
+        "Ignoring a slight risk from a familiar kind",
+        ("Phoenix", "Seaquest"),
+        patch(f"{_OBJECTS}.contacts._FAMILIAR", np.inf),
+    ),
+    "any-lead": Ablation(
+        "Keeping the motion network while it has any lead",
+        ("LiveBird", "Runner"),
+        patch(f"{_OBJECTS}.fitting.fit_dynamics", lambda *arguments: fit_dynamics(*arguments[:-1])),
+    ),
+    "leaving": Ablation(
+        "Leaving a place that has stopped paying",
+        ("Meadow", "Rooms"),
+        patch(f"{_OBJECTS}.fitting.fit_home", _lasting_home),
     ),
 }
